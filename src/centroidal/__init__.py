@@ -1,0 +1,34 @@
+"""Fast, exact center-based clustering."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from centroidal.estimators.functions import kmeans_plusplus, lloyd_steps, nearest
+    from centroidal.estimators.kmeans import KMeans
+    from centroidal.runtime.pool import threads
+
+__all__ = ["KMeans", "kmeans_plusplus", "lloyd_steps", "nearest", "threads"]
+
+# Names load on first use: scikit-learn and Numba take a second to import.
+_HOMES = {
+    "KMeans": "estimators.kmeans",
+    "kmeans_plusplus": "estimators.functions",
+    "lloyd_steps": "estimators.functions",
+    "nearest": "estimators.functions",
+    "threads": "runtime.pool",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""The `centroidal` command: arguments in, library calls out."""

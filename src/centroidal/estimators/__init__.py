@@ -1,0 +1,1 @@
+"""The public classes and functions: validate, call a method, store the result."""

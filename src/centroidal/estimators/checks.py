@@ -1,0 +1,119 @@
+"""Turn what users pass into what the methods trust, or say what is wrong with it.
+
+The values in X are not read here: the first pass finds NaN and infinity at no extra cost (`rows/limits.py`).
+"""
+
+import numbers
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from centroidal.rows import limits
+from centroidal.rows.protocol import Centers, Doubles
+
+RandomSource = int | np.random.Generator | np.random.RandomState | None
+
+
+def _is_ready(X: Any) -> bool:
+    return type(X) is np.ndarray and X.dtype.kind in "fiub" and X.itemsize <= 8 and X.dtype.isnative and X.flags.aligned
+
+
+def as_matrix(X: Any, name: str = "X") -> NDArray[Any]:
+    """A 2-D array of real numbers with a row and a column, copied only if it has to be."""
+    if not (_is_ready(X) and X.ndim == 2 and X.size):
+        X = _convert(X, name)
+    if X.shape[1] > limits.MAX_COLUMNS:
+        raise ValueError(f"{name} has {X.shape[1]:,} columns, and the limit is {limits.MAX_COLUMNS:,}.")
+    return X
+
+
+def _convert(X: Any, name: str) -> NDArray[Any]:
+    from sklearn.utils import check_array
+
+    if np.ma.is_masked(X):
+        X = X.astype(np.float64).filled(np.nan)
+    kinds = ["float64", "float32", "float16", "bool", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))]
+    try:
+        X = np.asarray(check_array(X, dtype=kinds, ensure_all_finite=False, input_name=name))
+    except ValueError as error:
+        for column in getattr(X, "columns", ()):
+            try:
+                np.asarray(X[column], np.float64)
+            except (TypeError, ValueError):
+                raise ValueError(f"Column {column!r} of {name} is not numeric: {error}") from error
+        raise
+    return X if _is_ready(X) else X.astype(np.float64)
+
+
+def as_centers(centers: Any, name: str, d: int, dtype: np.dtype[Any]) -> Centers:
+    """A finite copy with d columns."""
+    given = as_matrix(centers, name)
+    if given.shape[1] != d:
+        raise ValueError(
+            f"The shape of the {name} {given.shape} does not match the number of features of the data {d}."
+        )
+    limits.check_values(given, name)
+    with np.errstate(over="ignore"):
+        result = np.array(given, dtype, order="C")
+    if result.itemsize < given.itemsize:
+        limits.check_values(result, f"{name}, as {dtype} like X,")
+    return result
+
+
+def as_weights(sample_weight: ArrayLike | None, n: int) -> Doubles | None:
+    """One finite, non-negative weight for each row, not all zero."""
+    if sample_weight is None:
+        return None
+    weights = np.require(
+        np.full(n, sample_weight) if np.ndim(sample_weight) == 0 else sample_weight, np.float64, "CAWE"
+    )
+    if weights.shape != (n,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n} rows: expected ({n},).")
+    heaviest = weights.max()
+    if not (weights.min() >= 0 and heaviest < np.inf):
+        row = np.flatnonzero(~((weights >= 0) & (weights < np.inf)))[0]
+        fault = "NaN" if np.isnan(weights[row]) else "negative" if weights[row] < 0 else "infinity"
+        raise ValueError(f"sample_weight is {fault} at row {row}: weights must be finite and not negative.")
+    if heaviest == 0:
+        raise ValueError("Every sample_weight is zero: at least one weight must be a non-zero number.")
+    if not 1e-100 <= heaviest <= 1e100:
+        raise ValueError(f"The largest sample_weight is {heaviest:.3g}: rescale them to between 1e-100 and 1e100.")
+    return weights
+
+
+def as_count(value: Any, name: str) -> int:
+    """An integer of at least 1."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be an integer, got {value!r}.")
+    if value < 1:
+        raise ValueError(f"{name} must be at least 1, got {value}.")
+    return int(value)
+
+
+def as_cluster_count(n_clusters: Any, n: int) -> int:
+    k = as_count(n_clusters, "n_clusters")
+    if k > n:
+        raise ValueError(f"There are more clusters than rows: n_samples={n} should be >= n_clusters={k}.")
+    return k
+
+
+def as_tolerance(tol: Any) -> float:
+    if isinstance(tol, bool) or not isinstance(tol, numbers.Real):
+        raise TypeError(f"tol must be a number, got {tol!r}.")
+    if not 0 <= float(tol) < np.inf:
+        raise ValueError(f"tol must be finite and not negative, got {tol}.")
+    return float(tol)
+
+
+def as_generator(random_state: RandomSource) -> np.random.Generator:
+    """None draws its seed from NumPy's global state, as scikit-learn does, so `np.random.seed` governs it."""
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng((random_state or np.random).randint(2**32, size=4, dtype=np.uint32))
+    if isinstance(random_state, np.random.Generator):
+        return random_state
+    if not isinstance(random_state, numbers.Integral):
+        raise TypeError(f"random_state must be an int, a Generator, a RandomState or None, got {random_state!r}.")
+    if random_state < 0:
+        raise ValueError(f"random_state must not be negative, got {random_state}.")
+    return np.random.default_rng(random_state)

@@ -1,0 +1,107 @@
+"""The pieces of k-means, as functions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from centroidal.estimators import checks
+from centroidal.methods.lloyd import Assignment, lloyd
+from centroidal.methods.seeding import greedy_plusplus
+from centroidal.rows.memory import MemoryRows
+from centroidal.rows.protocol import Centers, Doubles, Indices, Labels
+
+
+def _rows(X: ArrayLike, sample_weight: ArrayLike | None = None) -> MemoryRows:
+    X = checks.as_matrix(X)
+    return MemoryRows(X, checks.as_weights(sample_weight, len(X)))
+
+
+def nearest(X: ArrayLike, centers: ArrayLike, *, metric: Literal["euclidean"] = "euclidean") -> tuple[Labels, Doubles]:
+    """Find each row's nearest center, exactly. A tie goes to the smallest index.
+
+    Parameters
+    ----------
+    X : array-like of shape (n, d)
+    centers : array-like of shape (k, d)
+    metric : "euclidean"
+
+    Returns
+    -------
+    labels : int32 array of shape (n,)
+    distances : float64 array of shape (n,)
+        Distances, not their squares.
+    """
+    if metric != "euclidean":
+        raise ValueError(f"metric must be 'euclidean', got {metric!r}.")
+    rows = _rows(X)
+    sites = checks.as_centers(centers, "centers", rows.shape[1], np.dtype(np.float64))
+    labels = rows.nearest(sites)
+    squares = rows.squared_distances(sites, labels)
+    return labels, np.sqrt(squares, out=squares)
+
+
+def kmeans_plusplus(
+    X: ArrayLike, n_clusters: int, *, sample_weight: ArrayLike | None = None, random_state: checks.RandomSource = None
+) -> tuple[Centers, Indices]:
+    """Choose well-spread rows as starting centers, by greedy k-means++.
+
+    Parameters
+    ----------
+    X : array-like of shape (n, d)
+    n_clusters : int
+    sample_weight : array-like of shape (n,), optional
+    random_state : int, Generator, RandomState or None
+
+    Returns
+    -------
+    centers : array of shape (n_clusters, d)
+    indices : int64 array of shape (n_clusters,)
+        Distinct rows, with ``centers == X[indices]``.
+    """
+    rows = _rows(X, sample_weight)
+    k = checks.as_cluster_count(n_clusters, rows.shape[0])
+    indices = greedy_plusplus(rows, k, checks.as_generator(random_state))
+    return rows.take(indices), indices
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of Lloyd's method. `cost` is that of these centers under these labels."""
+
+    phase: Literal["assign", "update"]
+    centers: Centers
+    labels: Labels
+    cost: float
+
+
+def lloyd_steps(
+    X: ArrayLike, init: ArrayLike, *, sample_weight: ArrayLike | None = None, max_iter: int = 300, tol: float = 1e-4
+) -> Iterator[Step]:
+    """Walk through the run that ``KMeans(len(init), init=init).fit(X)`` makes.
+
+    Parameters
+    ----------
+    X : array-like of shape (n, d)
+    init : array-like of shape (k, d)
+    sample_weight, max_iter, tol
+        As for `KMeans`.
+
+    Yields
+    ------
+    Step
+        With ``phase`` ("assign" or "update", in turn, from an assignment to an assignment), ``centers``, ``labels``
+        and ``cost``. Each step has arrays of its own.
+    """
+    rows = _rows(X, sample_weight)
+    centers = checks.as_centers(init, "initial centers", rows.shape[1], rows.dtype)
+    checks.as_cluster_count(len(centers), rows.shape[0])
+    steps = lloyd(rows, centers, checks.as_count(max_iter, "max_iter"), checks.as_tolerance(tol))
+    return (
+        Step("assign", step.centers.copy(), rows.labels().copy(), step.cost)
+        if isinstance(step, Assignment)
+        else Step("update", step.centers.copy(), rows.labels().copy(), rows.cost(step.centers))
+        for step in steps
+    )

@@ -1,0 +1,1 @@
+"""What computes on one block of rows."""

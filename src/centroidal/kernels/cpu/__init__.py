@@ -1,0 +1,1 @@
+"""Numba kernels. docs/exactness.md derives the error bounds that they carry."""

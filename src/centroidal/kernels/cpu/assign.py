@@ -1,0 +1,224 @@
+"""The assignment pass: for each chunk of rows, bounds, then the screen, then float64 for close calls, then the sums."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from centroidal.kernels.cpu.bounds import UP, Bounds, loosen, note_loser, queue_group, root_below
+from centroidal.kernels.cpu.encoding import WILD, Panel
+from centroidal.kernels.cpu.exact import SAFE_MAX, Doubles, Floats, Ints, squared_distance
+from centroidal.kernels.cpu.matrix import prefetch_row
+from centroidal.kernels.cpu.screen import (
+    Scratch,
+    Source,
+    chunk_codes,
+    close_queue,
+    enqueue,
+    lanes_below,
+    pack,
+    sweep,
+    width,
+)
+from centroidal.kernels.cpu.sums import Ledger, post
+from centroidal.kernels.cpu.vector import (
+    TILE,
+    Lanes,
+    bits,
+    gather,
+    load,
+    lowest,
+    maximum,
+    minimum,
+    negate,
+    scatter,
+    splat,
+    sqrt,
+    store,
+    where,
+)
+from centroidal.runtime.jit import inline, kernel
+
+
+class Schedule(NamedTuple):
+    """How one pass proceeds. Nothing here changes a label or a sum."""
+
+    warm: bool  # the bounds hold for the previous centers
+    fused: bool  # post each chunk to the ledger while it is in the cache
+    chunk: int  # rows, a multiple of TILE
+    visit_cost: float  # of screening one group alone, as a share of screening all
+    score_budget: int  # return after so many scores
+    recheck_budget: int  # or so many float64 distances
+
+
+class Contest(NamedTuple):
+    """One tile of rows against the groups `low` to `high`."""
+
+    start: int  # the chunk's first row
+    at: int  # the tile's place in the queue
+    live: int  # its lanes that are not padding
+    low: int
+    high: int
+    visiting: bool  # each row's present center is in another group, and defends its label
+
+
+@inline
+def _put(array: Floats | Ints, base: int, queue: Ints, at: int, values: Lanes) -> None:
+    """array[base + queue[at : at + TILE]] = values"""
+    first, last = queue[np.uint64(at)], queue[np.uint64(at + TILE - 1)]
+    if last - first == TILE - 1 and queue[np.uint64(at + TILE - 2)] != last:
+        store(array, base + first, values)
+    else:
+        scatter(array, base, load(queue, at, TILE), values)
+
+
+@inline
+def _settle(
+    source: Source, centers: Doubles, panel: Panel, bounds: Bounds, scratch: Scratch, contest: Contest, close: int,
+    floor: Lanes, limit: Lanes,
+) -> tuple[int, bool]:  # fmt: skip
+    """Decide the `close` lanes in float64, among the centers that score at most `limit`.
+
+    Returns the number of distances taken, and whether all the winning ones were in the safe range.
+    """
+    X, queue, winners, distances = source.X, scratch.queue, scratch.winners, scratch.distances
+    keep, squared_scale = len(bounds.upper) > 0, source.frame.scale**2
+    size, base = bounds.group_size, contest.low * bounds.group_size
+    todo = close
+    while todo:
+        lane, todo = lowest(todo), todo & (todo - 1)
+        winners[lane] = -1
+        prefetch_row(X, contest.start + queue[contest.at + lane])
+
+    # List the candidates, as slot * TILE + lane, and bound the rest. The list overwrites scores already read.
+    listed, count = scratch.scores.view(np.int32), 0
+    for group in range(contest.low, contest.high):
+        if not close & ~bits(limit < load(scratch.minima, group * TILE, TILE)):
+            continue
+        rest = splat(np.float32(np.inf), TILE)
+        for slot in range(group * size, min((group + 1) * size, len(centers))):
+            score = load(scratch.scores, (slot - base) * TILE, TILE)
+            beaten = limit < score
+            rest = where(beaten, minimum(score, rest), rest)
+            todo = close & ~bits(beaten)
+            while todo:
+                listed[count] = slot * TILE + lowest(todo)
+                count, todo = count + 1, todo & (todo - 1)
+        if keep:
+            _put(
+                bounds.lower, group * bounds.lower.shape[1] + contest.start, queue, contest.at, root_below(floor + rest)
+            )
+
+    taken, entry = 0, 0
+    while entry < count:
+        slot, lane = listed[entry] // TILE, listed[entry] % TILE
+        row, center, holder = contest.start + queue[contest.at + lane], panel.order[slot], winners[lane]
+        if holder < 0 and contest.visiting:
+            center = bounds.labels[row]
+        else:
+            entry += 1
+        distance = squared_distance(X, row, centers, center)
+        taken += 1
+        if holder < 0 or distance < distances[lane] or (distance == distances[lane] and center < holder):
+            winners[lane], center = center, holder
+            distances[lane], distance = distance, distances[lane]
+        if keep and holder >= 0:
+            note_loser(bounds, row, center, distance * squared_scale)
+
+    safe = True
+    while close:
+        lane, close = lowest(close), close & (close - 1)
+        row = contest.start + queue[contest.at + lane]
+        bounds.labels[row] = winners[lane]
+        safe &= distances[lane] < SAFE_MAX
+        if keep:
+            bounds.upper[row] = np.sqrt(distances[lane] * squared_scale) * UP + 2.0**-50
+    return taken, safe
+
+
+@inline
+def _contest(
+    source: Source, centers: Doubles, panel: Panel, bounds: Bounds, scratch: Scratch, contest: Contest, floor: Lanes
+) -> tuple[int, bool]:
+    """Give a packed tile its labels and new bounds."""
+    queue, start, at, size = scratch.queue, contest.start, contest.at, bounds.group_size
+    best = second = sibling = splat(np.float32(np.inf), TILE)  # sibling: the second lowest in the leader's group
+    leader = home = splat(np.int32(0), TILE)
+    for group in range(contest.low, contest.high):
+        stop = min((group + 1) * size, len(centers))
+        least, next_least, slots = sweep(scratch, panel, group * size, stop, contest.low * size)
+        store(scratch.minima, group * TILE, least)
+        leads = least < best
+        leader, home, sibling = (
+            where(leads, slots, leader),
+            where(leads, group, home),
+            where(leads, next_least, sibling),
+        )
+        second, best = minimum(minimum(next_least, second), maximum(least, best)), minimum(least, best)
+
+    # A center can be the nearest only if it scores at most `limit`.
+    tame = (floor < WILD) & (best < WILD)
+    limit = where(tame, best + width(scratch.tile, source.frame, panel, leader), np.inf)
+    if contest.visiting:
+        upper = gather(bounds.upper, start, load(queue, at, TILE))
+        limit = where(tame, minimum(upper * upper * UP - floor, limit), limit)
+        close = ~bits(limit < best)
+        sibling = best
+    else:
+        close = ~bits(limit < second)
+        _put(bounds.labels, start, queue, at, gather(panel.order, 0, leader) if len(bounds.lower) > 1 else leader)
+        if len(bounds.upper):
+            _put(bounds.upper, start, queue, at, sqrt(floor + limit) * UP)
+    if len(bounds.upper):
+        for group in range(contest.low, contest.high):
+            others = where(home == group, sibling, load(scratch.minima, group * TILE, TILE))
+            _put(bounds.lower, group * bounds.lower.shape[1] + start, queue, at, root_below(floor + others))
+    close &= contest.live
+    if close:
+        return _settle(source, centers, panel, bounds, scratch, contest, close, floor, limit)
+    return 0, True
+
+
+@kernel
+def assign(
+    source: Source, centers: Doubles, panel: Panel, bounds: Bounds, ledger: Ledger, schedule: Schedule,
+    scratch: Scratch, start: int, end: int,
+) -> tuple[int, int, int, int, bool]:  # fmt: skip
+    """Label the rows from `start` until `end`, or until a budget is spent.
+
+    Returns the next row; the counts of rows packed, scores and float64 distances; and whether all was in range.
+    """
+    groups, k = len(bounds.lower), len(centers)
+    packed = scored = rechecked = 0
+    safe = True
+    while start < end and scored < schedule.score_budget and rechecked < schedule.recheck_budget:
+        stop = min(start + schedule.chunk, (start // ledger.span + 1) * ledger.span, end)
+        codes, first = chunk_codes(source, panel, scratch, start, stop)
+        count, by_group = 0, False
+        if schedule.warm:
+            count, pairs = loosen(bounds, scratch, start, stop)
+            by_group = groups > 1 and pairs * schedule.visit_cost < count
+        else:
+            for at in range(0, stop - start, TILE):
+                count = enqueue(scratch.queue, count, at, lanes_below(stop - start - at))
+
+        # Either every open row meets every center, or each meets its own group, which tightens its upper bound, and
+        # then visits the groups that are still open.
+        for turn in range(2 * groups if by_group else 1):
+            low, high, visiting = 0, groups, turn >= groups
+            if by_group:
+                low = turn - groups if visiting else turn
+                high = low + 1
+                count = queue_group(bounds, scratch, start, stop, low, visiting)
+            close_queue(scratch.queue, count)
+            for at in range(0, count, TILE):
+                floor = pack(source, panel, scratch, start, codes, first, at)
+                contest = Contest(start, at, lanes_below(count - at), low, high, visiting)
+                taken, in_range = _contest(source, centers, panel, bounds, scratch, contest, floor)
+                rechecked += taken
+                safe &= in_range
+            packed += count
+            scored += count * min((high - low) * bounds.group_size, k)
+        if schedule.fused:
+            post(source.X, centers, bounds.labels, ledger, start, stop, True)
+        start = stop
+    return start, packed, scored, rechecked, safe

@@ -1,0 +1,129 @@
+"""Each row's exact distance to a growing set of centers, and what each of a few trial centers would gain.
+
+Sums are kept for each *page* of rows, in row order, so they depend on neither the threads nor the screen.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from centroidal.kernels.cpu.bounds import UP
+from centroidal.kernels.cpu.encoding import WILD, Panel
+from centroidal.kernels.cpu.exact import Doubles, Floats, Ints, squared_distance
+from centroidal.kernels.cpu.matrix import Matrix
+from centroidal.kernels.cpu.screen import Scratch, Source, chunk_codes, close_queue, enqueue, lanes_below, pack, sweep
+from centroidal.kernels.cpu.vector import TILE, bits, gather, load, lowest, splat, store, total
+from centroidal.runtime.jit import inline, kernel
+
+PAGE = 1024
+MAX_TRIALS = 16
+
+
+class Reach(NamedTuple):
+    """Arrays over rows are padded with zeros to whole tiles."""
+
+    weights: Doubles  # (n,), or empty for all ones
+    squares: Doubles  # (n,): the squared distance to the nearest center
+    ceilings: Floats  # (n,): the same in the frame, rounded up
+    owners: Ints  # (n,): that center
+    wins: NDArray[np.int16]  # (n,): a bit for each trial that is nearer
+    sheltered: Floats  # (k,): no trial can take a row whose ceiling is below its owner's value here
+    costs: Doubles  # (pages,)
+    gains: Doubles  # (pages, MAX_TRIALS)
+
+
+@inline
+def _weight(reach: Reach, row: int) -> float:
+    return reach.weights[row] if len(reach.weights) else 1.0
+
+
+@kernel
+def shelter(centers: Doubles, trials: Doubles, scale: float, sheltered: Floats) -> None:
+    """A row within half the distance from its center to every trial stays (the triangle inequality)."""
+    for center in range(len(centers)):
+        least = np.inf
+        for trial in range(len(trials)):
+            least = min(least, squared_distance(centers, center, trials, trial))
+        sheltered[center] = min(least * scale**2 / 4 / UP, WILD)
+
+
+@kernel
+def try_trials(
+    source: Source, trials: Doubles, panel: Panel, reach: Reach, scratch: Scratch, begin: int, end: int
+) -> tuple[int, int]:
+    """Mark the rows that each trial would take, and sum its gains. Returns the counts of rows packed and distances."""
+    packed = taken = 0
+    for start in range(begin, end, PAGE):
+        stop, page = min(start + PAGE, end), start // PAGE
+        codes, first = chunk_codes(source, panel, scratch, start, stop)
+        store(reach.gains, page * MAX_TRIALS, splat(0.0, MAX_TRIALS))
+        count = 0
+        for at in range(start, stop, TILE):
+            safe = load(reach.ceilings, at, TILE) < gather(reach.sheltered, 0, load(reach.owners, at, TILE))
+            count = enqueue(scratch.queue, count, at - start, ~bits(safe) & lanes_below(stop - at))
+        close_queue(scratch.queue, count)
+        packed += count
+        for at in range(0, count, TILE):
+            floor = pack(source, panel, scratch, start, codes, first, at)
+            sweep(scratch, panel, 0, len(trials), 0)
+            limit = gather(reach.ceilings, start, load(scratch.queue, at, TILE)) - floor
+            for trial in range(len(trials)):
+                beaten = (limit < load(scratch.scores, trial * TILE, TILE)) & (floor < WILD)
+                todo = ~bits(beaten) & lanes_below(count - at)
+                while todo:
+                    row, todo = start + scratch.queue[at + lowest(todo)], todo & (todo - 1)
+                    gain = reach.squares[row] - squared_distance(source.X, row, trials, trial)
+                    taken += 1
+                    if gain > 0:
+                        reach.gains[page, trial] += _weight(reach, row) * gain
+                        reach.wins[row] |= 1 << trial
+    return packed, taken
+
+
+@kernel
+def accept(X: Matrix, centers: Doubles, trial: int, scale: float, reach: Reach, begin: int, end: int) -> None:
+    """Hand the rows that `trial` won to the last center, and clear all marks."""
+    center = len(centers) - 1
+    for start in range(begin, end, PAGE):
+        stop, changed = min(start + PAGE, end), False
+        for at in range(start, stop, TILE):
+            todo = ~bits((load(reach.wins, at, TILE) & (1 << trial)) == 0) & lanes_below(stop - at)
+            store(reach.wins, at, splat(np.int16(0), TILE))
+            changed |= todo != 0
+            while todo:
+                row, todo = at + lowest(todo), todo & (todo - 1)
+                square = squared_distance(X, row, centers, center)
+                reach.squares[row], reach.owners[row] = square, center
+                reach.ceilings[row] = square * scale**2 * UP + 2.0**-100
+        if changed:
+            lanes, cost = splat(0.0, 8), 0.0
+            for at in range(start, stop - 7, 8):
+                squares = load(reach.squares, at, 8)
+                lanes = lanes + (squares * load(reach.weights, at, 8) if len(reach.weights) else squares)
+            for row in range(stop - (stop - start) % 8, stop):
+                cost += _weight(reach, row) * reach.squares[row]
+            reach.costs[start // PAGE] = cost + total(lanes)
+
+
+@kernel
+def locate(reach: Reach, n: int, shares: Doubles, rows: NDArray[np.int64]) -> None:
+    """Find the rows at which the running cost passes the given shares of the whole. Rows that cost 0 are never found."""
+    whole = 0.0
+    for page in range(len(reach.costs)):
+        whole += reach.costs[page]
+    for draw in range(len(shares)):
+        left, found = shares[draw] * whole, 0
+        for page in range(len(reach.costs)):
+            if reach.costs[page] > 0:
+                found = page
+                if left < reach.costs[page]:
+                    break
+                left -= reach.costs[page]
+        for row in range(found * PAGE, min((found + 1) * PAGE, n)):
+            cost = _weight(reach, row) * reach.squares[row]
+            if cost > 0:
+                rows[draw] = row
+                left -= cost
+                if left < 0:
+                    break

@@ -1,0 +1,111 @@
+"""Float64 distances by direct differences: the definition that every screen defers to."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from centroidal.kernels.cpu.matrix import Matrix, read, read_row
+from centroidal.kernels.cpu.vector import Lanes, convert, fma, lane, splat, sqrt, total
+from centroidal.runtime.jit import inline, kernel
+
+Doubles = NDArray[np.float64]
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int32]
+
+# A squared distance outside this range may have overflowed or underflowed: the caller looks at the data.
+SAFE_MAX = 1e300
+SAFE_MIN = 1e-280
+
+
+@inline
+def difference(X: Matrix, row: int, centers: Doubles, center: int, column: int) -> Lanes:
+    """Eight columns of X[row] - centers[center]."""
+    return convert(read_row(X, row, column, 8), np.float64) - read_row(centers, center, column, 8)
+
+
+@inline
+def squared_distance(X: Matrix, row: int, centers: Doubles, center: int) -> float:
+    """|X[row] - centers[center]|^2, with the same bits on every processor.
+
+    Up to 128 columns the terms are added in the order of NumPy's `sum`, so that even ties which only rounding decides
+    come out as in `((x - centers) ** 2).sum(axis=1)`.
+    """
+    d = X.shape[1]
+    result, column = 0.0, 0
+    if d >= 8:
+        lanes = splat(0.0, 8)
+        if d > 128:  # two chains of additions, to hide their latency
+            other = lanes
+            while column + 16 <= d:
+                first = difference(X, row, centers, center, column)
+                second = difference(X, row, centers, center, column + 8)
+                lanes, other = lanes + first * first, other + second * second
+                column += 16
+            lanes = lanes + other
+        while column + 8 <= d:
+            first = difference(X, row, centers, center, column)
+            lanes = lanes + first * first
+            column += 8
+        result = total(lanes)
+    while column < d:
+        last = read(X, row, column) - read(centers, center, column)
+        result += last * last
+        column += 1
+    return result
+
+
+@kernel
+def label_directly(X: Matrix, centers: Doubles, labels: Ints) -> bool:
+    """Label a few rows with no screen. Returns whether every distance that mattered was in the safe range."""
+    safe = True
+    for row in range(len(X)):
+        best, second = np.inf, np.inf
+        for center in range(len(centers)):
+            distance = squared_distance(X, row, centers, center)
+            second = min(second, max(best, distance))
+            if distance < best:
+                best, labels[row] = distance, center
+        safe &= best < SAFE_MAX and second > SAFE_MIN
+    return safe
+
+
+@kernel
+def measure(X: Matrix, centers: Doubles, labels: Ints, out: Doubles, start: int, stop: int) -> None:
+    """out[row] = the squared distance from each row to the center of its label."""
+    for row in range(start, stop):
+        out[row] = squared_distance(X, row, centers, labels[row])
+
+
+@kernel
+def find_farthest(
+    X: Matrix, weights: Doubles, centers: Doubles, labels: Ints, rows: NDArray[np.int64], squares: Doubles, start: int,
+    stop: int,
+) -> None:  # fmt: skip
+    """Keep each cluster's farthest row of positive weight, the first of equals, and its squared distance."""
+    for row in range(start, stop):
+        center = labels[row]
+        square = squared_distance(X, row, centers, center)
+        if square > squares[center] and (len(weights) == 0 or weights[row] > 0):
+            rows[center], squares[center] = row, square
+
+
+@kernel
+def all_distances(X: Matrix, columns: Doubles, out: NDArray[np.floating], start: int, stop: int) -> None:
+    """out[row, j] = the distance from each row to center j, four rows by sixteen centers at a time.
+
+    `columns[j // 16 * d + f, j % 16]` is column f of center j.
+    """
+    d, k = X.shape[1], out.shape[1]
+    for first in range(0, k, 16):
+        for a in range(start, stop, 4):
+            b, c, e = min(a + 1, stop - 1), min(a + 2, stop - 1), min(a + 3, stop - 1)
+            sum_a = sum_b = sum_c = sum_e = splat(0.0, 16)
+            for f in range(d):
+                centers = read_row(columns, first // 16 * d + f, 0, 16)
+                gap_a, gap_b = centers - read(X, a, f), centers - read(X, b, f)
+                gap_c, gap_e = centers - read(X, c, f), centers - read(X, e, f)
+                sum_a, sum_b = fma(gap_a, gap_a, sum_a), fma(gap_b, gap_b, sum_b)
+                sum_c, sum_e = fma(gap_c, gap_c, sum_c), fma(gap_e, gap_e, sum_e)
+            for row, squares in ((a, sum_a), (b, sum_b), (c, sum_c), (e, sum_e)):
+                roots = sqrt(squares)
+                for j in range(min(16, k - first)):
+                    out[row, first + j] = lane(roots, j)

@@ -1,0 +1,146 @@
+"""Vector reads from a user's matrix, in place, whatever its type and layout.
+
+Values arrive in the matrix's *working type*: float32 where that holds every value exactly, else float64.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numpy.typing import NDArray
+
+from centroidal.kernels.cpu import instructions as llvm
+from centroidal.kernels.cpu.vector import TILE, Vec, operation, stack
+
+Matrix = NDArray[Any]
+
+_HALF = np.dtype([("half", np.uint16)])  # Numba has no float16 on the CPU
+
+
+def view(X: Matrix) -> Matrix:
+    """X as kernels take it. Always read-only, so that one compilation serves writable arrays too."""
+    seen = X.view(_HALF if X.dtype == np.float16 else np.uint8 if X.dtype == np.bool_ else X.dtype)
+    seen.flags.writeable = False
+    return seen
+
+
+def working_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return np.dtype(np.float32 if dtype.itemsize <= 2 or dtype == np.float32 else np.float64)
+
+
+class _Reader:
+    """Emits the addresses and conversions for one matrix."""
+
+    def __init__(self, c: Any, b: Any, kind: Any, value: Any) -> None:
+        self.c, self.b, self.kind = c, b, kind
+        self.array = c.make_array(kind)(c, b, value)
+        self.half = isinstance(kind.dtype, types.Record)
+        self.element = llvm.I16 if self.half else c.get_value_type(kind.dtype)
+        self.size = llvm.I64(c.get_abi_sizeof(self.element))
+        self.shape = cgutils.unpack_tuple(b, self.array.shape)
+        self.strides = cgutils.unpack_tuple(b, self.array.strides)
+        if kind.layout == "C":
+            self.strides = [b.mul(self.shape[1], self.size), self.size]
+
+    def address(self, row: Any, column: Any) -> Any:
+        b = self.b
+        if self.c.enable_boundscheck:
+            cgutils.do_boundscheck(self.c, b, row, self.shape[0])
+            cgutils.do_boundscheck(self.c, b, column, self.shape[1])
+        offset = b.add(b.mul(row, self.strides[0]), b.mul(column, self.strides[1]))
+        return b.gep(b.bitcast(self.array.data, llvm.I8.as_pointer()), [offset])
+
+    def strided(self, start: Any, steps: Any, stride: Any) -> Any:
+        offsets = self.b.mul(steps, llvm.splat(self.b, stride, steps.type.count))
+        return llvm.gather(self.b, start, self.element, offsets, llvm.I8)
+
+    def along_row(self, row: Any, column: Any, lanes: int) -> Any:
+        if self.c.enable_boundscheck:
+            self.address(row, self.b.add(column, llvm.I64(lanes - 1)))
+        start = self.address(row, column)
+        if self.kind.layout == "C" or lanes == 1:
+            return llvm.load(self.b, start, self.element, lanes)
+        return self.strided(start, llvm.vector_of(llvm.I64, lanes)(list(range(lanes))), self.strides[1])
+
+    def widen(self, raw: Any) -> Any:
+        dtype = self.kind.dtype
+        if self.half:
+            return llvm.half_to_float(self.b, raw)
+        if isinstance(dtype, types.Float):
+            return raw
+        result = self.c.get_value_type(Vec(_working(self.kind), raw.type.count))
+        return (self.b.sitofp if dtype.signed else self.b.uitofp)(raw, result)
+
+
+def _working(kind: Any) -> Any:
+    narrow = isinstance(kind.dtype, types.Record) or kind.dtype.bitwidth <= 16 or kind.dtype == types.float32
+    return types.float32 if narrow else types.float64
+
+
+@operation
+def read(_: Any, X: Any, row: Any, column: Any) -> Any:
+    """X[row, column]"""
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
+        reader = _Reader(c, b, X, values[0])
+        return b.extract_element(reader.widen(reader.along_row(*values[1:], 1)), llvm.I32(0))
+
+    return _working(X)(X, types.intp, types.intp), generate
+
+
+@operation
+def read_row(_: Any, X: Any, row: Any, column: Any, lanes: Any) -> Any:
+    """X[row, column : column + lanes]"""
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
+        reader = _Reader(c, b, X, values[0])
+        return reader.widen(reader.along_row(*values[1:3], lanes.literal_value))
+
+    return Vec(_working(X), lanes.literal_value)(X, types.intp, types.intp, lanes), generate
+
+
+@operation
+def read_column(_: Any, X: Any, base: Any, rows: Any, column: Any) -> Any:
+    """X[base + rows, column], for a vector of rows."""
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
+        reader = _Reader(c, b, X, values[0])
+        steps = b.sext(values[2], llvm.vector_of(llvm.I64, rows.lanes))
+        return reader.widen(reader.strided(reader.address(values[1], values[3]), steps, reader.strides[0]))
+
+    return Vec(_working(X), rows.lanes)(X, types.intp, rows, types.intp), generate
+
+
+@operation
+def read_four_columns(_: Any, X: Any, base: Any, rows: Any, at: Any, column: Any) -> Any:
+    """X[base + rows[at : at + TILE], column : column + 4], transposed: a block with one vector for each column."""
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
+        reader = _Reader(c, b, X, values[0])
+        listed = b.gep(c.make_array(rows)(c, b, values[2]).data, [values[3]])
+        offsets = [b.sext(b.load(b.gep(listed, [llvm.I64(lane)])), llvm.I64) for lane in range(TILE)]
+        fours = [reader.along_row(b.add(values[1], offset), values[4], 4) for offset in offsets]
+        return stack(b, llvm.transpose_fours(b, [reader.widen(llvm.join(b, fours[first::4])) for first in range(4)]))
+
+    return Vec(_working(X), TILE, 4)(X, types.intp, rows, types.intp, types.intp), generate
+
+
+@operation
+def by_rows(_: Any, X: Any) -> Any:
+    """Whether X is C-contiguous. A constant, so the branch not taken is not emitted."""
+    return types.boolean(X), lambda *_: llvm.I1(X.layout == "C")
+
+
+@operation
+def prefetch_row(_: Any, X: Any, row: Any) -> Any:
+    """Start to fetch a row of a C-contiguous matrix."""
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> None:
+        if X.layout == "C":
+            reader = _Reader(c, b, X, values[0])
+            start = reader.address(values[1], llvm.I64(0))
+            with cgutils.for_range_slice(b, llvm.I64(0), reader.strides[0], llvm.I64(64)) as (offset, _):
+                llvm.prefetch(b, b.gep(start, [offset]))
+
+    return types.void(X, types.intp), generate

@@ -1,0 +1,305 @@
+"""Vectors for Numba.
+
+A `Vec` has `lanes` values. A *block* is a `Vec` of `depth` such vectors, all held in registers. Arithmetic and
+comparisons work lane by lane and broadcast: a scalar over a vector, and a vector over a block. Arrays are contiguous
+and are addressed by flat index. Lane counts are compile-time constants.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from centroidal.kernels.cpu import instructions as llvm
+from centroidal.runtime.cpu import TARGET
+
+TILE = TARGET.tile
+BLOCK = TARGET.block
+
+Lanes = Any  # a Vec, in a kernel's annotations
+operation = intrinsic(prefer_literal=True)
+
+
+class Vec(types.Type):
+    """The Numba type of a vector or a block."""
+
+    def __init__(self, dtype: Any, lanes: int, depth: int = 1) -> None:
+        self.dtype, self.lanes, self.depth = dtype, lanes, depth
+        super().__init__(f"Vec({dtype}, {lanes}, {depth})")
+
+
+@register_model(Vec)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Vec) -> None:
+        vector = llvm.vector_of(manager.lookup(kind.dtype).get_value_type(), kind.lanes)
+        super().__init__(manager, kind, vector if kind.depth == 1 else llvm.array_of(vector, kind.depth))
+
+
+def stack(b: Any, vectors: Sequence[Any]) -> Any:
+    """The IR value of the Vec that holds `vectors`."""
+    return vectors[0] if len(vectors) == 1 else cgutils.pack_array(b, vectors)
+
+
+def _unstack(c: Any, b: Any, kind: Any, value: Any, shape: Vec) -> list[Any]:
+    if not isinstance(kind, Vec):
+        return [llvm.splat(b, c.cast(b, value, kind, shape.dtype), shape.lanes)] * shape.depth
+    return [value] * shape.depth if kind.depth == 1 else cgutils.unpack_tuple(b, value, kind.depth)
+
+
+def _broadest(*kinds: Any) -> Vec:
+    return max((kind for kind in kinds if isinstance(kind, Vec)), key=lambda v: (v.depth, v.dtype != types.boolean))
+
+
+def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
+    """Code that broadcasts its arguments and applies `emit(builder, is_float, *vectors)` at each depth."""
+
+    def generate(c: Any, b: Any, signature: Any, values: Any) -> Any:
+        shape = _broadest(*signature.args)
+        columns = [_unstack(c, b, kind, value, shape) for kind, value in zip(signature.args, values, strict=True)]
+        real = isinstance(shape.dtype, types.Float)
+        return stack(b, [emit(b, real, *vectors) for vectors in zip(*columns, strict=True)])
+
+    return generate
+
+
+def _define(function: Any, emit: Callable[..., Any], dtype: Any = None) -> None:
+    @type_callable(function)
+    def _(_: Any) -> Any:
+        def result(first: Any, second: Any) -> Vec | None:
+            if not isinstance(first, Vec):
+                return None
+            shape = _broadest(first, second)
+            return Vec(dtype or shape.dtype, shape.lanes, shape.depth)
+
+        return result
+
+    lower_builtin(function, Vec, types.Any)(_lanewise(emit))
+
+
+def _compare(symbol: str) -> Callable[..., Any]:
+    return lambda b, real, x, y: (b.fcmp_ordered if real else b.icmp_signed)(symbol, x, y)
+
+
+_define(operator.add, lambda b, real, x, y: (b.fadd if real else b.add)(x, y))
+_define(operator.sub, lambda b, real, x, y: (b.fsub if real else b.sub)(x, y))
+_define(operator.mul, lambda b, real, x, y: (b.fmul if real else b.mul)(x, y))
+_define(operator.and_, lambda b, _, x, y: b.and_(x, y))
+_define(operator.or_, lambda b, _, x, y: b.or_(x, y))
+_define(operator.lt, _compare("<"), types.boolean)
+_define(operator.eq, _compare("=="), types.boolean)
+
+
+def _extreme(name: str, symbol: str) -> Callable[..., Any]:
+    # Each form is one instruction on its architecture. They differ on NaN, which no caller relies on.
+    if TARGET.name == "neon":
+        return _lanewise(lambda b, _, x, y: llvm.math(b, name, x, y))
+    return _lanewise(lambda b, _, x, y: b.select(b.fcmp_ordered(symbol, x, y), x, y))
+
+
+@operation
+def minimum(_: Any, x: Any, y: Any) -> Any:
+    return _broadest(x, y)(x, y), _extreme("minimum", "<")
+
+
+@operation
+def maximum(_: Any, x: Any, y: Any) -> Any:
+    return _broadest(x, y)(x, y), _extreme("maximum", ">")
+
+
+@operation
+def fma(_: Any, x: Any, y: Any, z: Any) -> Any:
+    """x * y + z, rounded once or twice as the processor prefers."""
+    return _broadest(x, y, z)(x, y, z), _lanewise(lambda b, _, *v: llvm.math(b, "fmuladd", *v))
+
+
+@operation
+def byte_dot(_: Any, rows: Any, centers: Any, sums: Any) -> Any:
+    """sums + the dot product of the four bytes that each lane of `rows` and of `centers` holds."""
+    return sums(rows, centers, sums), _lanewise(lambda b, _, *v: llvm.byte_dot(b, *v))
+
+
+@operation
+def where(_: Any, mask: Any, x: Any, y: Any) -> Any:
+    return _broadest(x, y)(mask, x, y), _lanewise(lambda b, _, *v: b.select(*v))
+
+
+@operation
+def negate(_: Any, mask: Any) -> Any:
+    """The other lanes of a mask. `negate(x < y)` includes those where either side is NaN."""
+    return mask(mask), _lanewise(lambda b, _, v: b.not_(v))
+
+
+@operation
+def sqrt(_: Any, x: Any) -> Any:
+    return x(x), _lanewise(lambda b, _, v: llvm.math(b, "sqrt", v))
+
+
+@operation
+def absolute(_: Any, x: Any) -> Any:
+    return x(x), _lanewise(lambda b, _, v: llvm.math(b, "fabs", v))
+
+
+@operation
+def convert(_: Any, x: Any, dtype: Any) -> Any:
+    """Convert a float to a float, or a signed integer to a float."""
+    result = Vec(dtype.instance_type, x.lanes, x.depth)
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
+        if x == result:
+            return values[0]
+        kind = c.get_value_type(Vec(result.dtype, x.lanes))
+        real = b.fpext if result.dtype == types.float64 else b.fptrunc
+        emit = real if isinstance(x.dtype, types.Float) else b.sitofp
+        return stack(b, [emit(v, kind) for v in _unstack(c, b, x, values[0], x)])
+
+    return result(x, dtype), generate
+
+
+@operation
+def as_integers(_: Any, x: Any) -> Any:
+    """The bits of float32 lanes, as int32."""
+    kind = llvm.vector_of(llvm.I32, x.lanes)
+    return Vec(types.int32, x.lanes, x.depth)(x), _lanewise(lambda b, _, v: b.bitcast(v, kind))
+
+
+@operation
+def low_bytes(_: Any, x: Any) -> Any:
+    """The lowest byte of each 32-bit lane, four to a float32 word."""
+
+    def generate(c: Any, b: Any, signature: Any, values: Any) -> Any:
+        words = b.bitcast(values[0], llvm.vector_of(llvm.I32, x.lanes))
+        return b.bitcast(b.trunc(words, llvm.vector_of(llvm.I8, x.lanes)), c.get_value_type(signature.return_type))
+
+    return Vec(types.float32, x.lanes // 4)(x), generate
+
+
+@operation
+def splat(_: Any, scalar: Any, lanes: Any) -> Any:
+    result = Vec(types.unliteral(scalar), lanes.literal_value)
+    return result(result.dtype, lanes), lambda c, b, _, values: llvm.splat(b, values[0], result.lanes)
+
+
+@operation
+def lane_numbers(_: Any) -> Any:
+    """0, 1, 2 ... across a tile."""
+    return Vec(types.int32, TILE)(), lambda *_: llvm.vector_of(llvm.I32, TILE)(list(range(TILE)))
+
+
+@operation
+def lane(_: Any, x: Any, position: Any) -> Any:
+    return x.dtype(x, types.intp), lambda c, b, _, values: b.extract_element(*values)
+
+
+@operation
+def bits(_: Any, mask: Any) -> Any:
+    """A mask as an integer, lane 0 lowest."""
+    return types.int64(mask), lambda c, b, _, values: llvm.mask_bits(b, values[0])
+
+
+@operation
+def lowest(_: Any, word: Any) -> Any:
+    """The position of the lowest set bit."""
+    return types.int64(types.int64), lambda c, b, _, values: b.cttz(values[0], llvm.I1(1))
+
+
+@operation
+def population(_: Any, word: Any) -> Any:
+    """The number of set bits."""
+    return types.int64(types.int64), lambda c, b, _, values: b.ctpop(values[0])
+
+
+def _reduction(x: Vec, combine: Callable[..., Any]) -> Any:
+    def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
+        v, step = values[0], 1
+        while step < x.lanes:
+            v = combine(b, v, llvm.shuffle(b, v, v, [at ^ step for at in range(x.lanes)]))
+            step *= 2
+        return b.extract_element(v, llvm.I32(0))
+
+    return x.dtype(x), generate
+
+
+@operation
+def total(_: Any, x: Any) -> Any:
+    """The sum of float lanes, neighbors first: ((0 + 1) + (2 + 3)) + ..."""
+    return _reduction(x, lambda b, p, q: b.fadd(p, q))
+
+
+@operation
+def largest(_: Any, x: Any) -> Any:
+    return _reduction(x, lambda b, p, q: b.select(b.fcmp_ordered(">", p, q), p, q))
+
+
+def _pointer(c: Any, b: Any, kind: Any, array: Any, at: Any, count: int = 1) -> Any:
+    view = c.make_array(kind)(c, b, array)
+    if c.enable_boundscheck:
+        for end in (at, b.add(at, at.type(count - 1))):
+            cgutils.do_boundscheck(c, b, end, view.nitems)
+    return b.gep(view.data, [at])
+
+
+@operation
+def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    result = Vec(array.dtype, lanes.literal_value)
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
+        pointer = _pointer(c, b, array, *values[:2], result.lanes)
+        return llvm.load(b, pointer, c.get_value_type(array.dtype), result.lanes)
+
+    return result(array, types.intp, lanes), generate
+
+
+@operation
+def store(_: Any, array: Any, at: Any, x: Any) -> Any:
+    """Write a vector, or a block's vectors one after another."""
+    if array.dtype != x.dtype:
+        return None
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> None:
+        pointer = _pointer(c, b, array, *values[:2], x.lanes * x.depth)
+        for level, v in enumerate(_unstack(c, b, x, values[2], x)):
+            llvm.store(b, b.gep(pointer, [llvm.I64(level * x.lanes)]), v)
+
+    return types.void(array, types.intp, x), generate
+
+
+@operation
+def each(_: Any, array: Any, at: Any, stride: Any, depth: Any) -> Any:
+    """A block whose vector i has `array[at + i * stride]` in every lane of a tile."""
+    result = Vec(array.dtype, TILE, depth.literal_value)
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
+        places = [b.add(values[1], b.mul(values[2], llvm.I64(level))) for level in range(result.depth)]
+        return stack(b, [llvm.splat(b, b.load(_pointer(c, b, array, values[0], p)), TILE) for p in places])
+
+    return result(array, types.intp, types.intp, depth), generate
+
+
+def _check_offsets(c: Any, b: Any, kind: Any, array: Any, at: Any, offsets: Any) -> None:
+    for i in range(offsets.type.count if c.enable_boundscheck else 0):
+        _pointer(c, b, kind, array, b.add(at, b.sext(b.extract_element(offsets, llvm.I32(i)), llvm.I64)))
+
+
+@operation
+def gather(_: Any, array: Any, at: Any, offsets: Any) -> Any:
+    """array[at + offsets]"""
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
+        _check_offsets(c, b, array, *values)
+        return llvm.gather(b, _pointer(c, b, array, *values[:2]), c.get_value_type(array.dtype), values[2])
+
+    return Vec(array.dtype, offsets.lanes)(array, types.intp, offsets), generate
+
+
+@operation
+def scatter(_: Any, array: Any, at: Any, offsets: Any, x: Any) -> Any:
+    """array[at + offsets] = x"""
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> None:
+        _check_offsets(c, b, array, *values[:3])
+        llvm.scatter(b, _pointer(c, b, array, *values[:2]), *values[2:])
+
+    return types.void(array, types.intp, offsets, Vec(array.dtype, offsets.lanes)), generate

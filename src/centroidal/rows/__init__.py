@@ -1,0 +1,1 @@
+"""Where data lives, behind one protocol of passes over rows."""

@@ -1,0 +1,132 @@
+"""Rows in one NumPy array of any real type and layout, which is read in place and never changed."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from centroidal.kernels.cpu import exact, matrix
+from centroidal.kernels.cpu.matrix import Matrix
+from centroidal.rows import limits
+from centroidal.rows.cover import MemoryCover
+from centroidal.rows.labeling import Labeling
+from centroidal.rows.plan import Plan, round_up, slices, spans
+from centroidal.rows.protocol import Centers, Cover, Doubles, Indices, Labels, Tally
+from centroidal.rows.screening import Screening
+from centroidal.rows.sums import Sums
+from centroidal.runtime import pool
+
+_SMALL = 2**20  # values; below this, converting the input is cheaper than compiling kernels for its type and layout
+_TYPICAL_PASSES = 10
+_SETUP_TIME = 60e3  # of a screen, in nanoseconds
+
+
+class MemoryRows:
+    """Implements `Rows`, and the one-off passes of a fitted model."""
+
+    def __init__(self, X: Matrix, weights: Doubles | None = None) -> None:
+        self.shape: tuple[int, int] = X.shape
+        self.dtype = np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
+        self.weights = weights
+        self._X = np.ascontiguousarray(X, self.dtype) if X.size <= _SMALL else X
+        self._weights = np.empty(0) if weights is None else weights
+        self._plan = Plan(*self.shape, self._X.itemsize, weights is not None)
+        self._screening: Screening | None = None
+        self._state: tuple[Doubles, Labeling, Sums] | None = None
+
+    def take(self, indices: Indices) -> Centers:
+        return np.ascontiguousarray(self._X[indices], self.dtype)
+
+    def _screen(self, centers: Matrix, k: int) -> Screening:
+        if self._screening is None:
+            self._screening = Screening(self._X, self._plan, centers, k, _TYPICAL_PASSES)
+        return self._screening
+
+    def assign(self, centers: Centers) -> Tally:
+        if self._state is None or len(self._state[0]) != len(centers):
+            self._state = None
+            own = np.array(centers, np.float64, order="C")
+            labeling = Labeling(self._screen(own, len(own)), own, keep_bounds=True)
+            self._state = own, labeling, Sums(self._X, self._weights, self._plan, own, labeling.labels)
+        else:
+            self._state[1].moved(self._state[2].move(centers))
+        _, labeling, sums = self._state
+        return sums.tally(labeling.run(sums.ledger))
+
+    def _latest(self) -> tuple[Doubles, Labeling, Sums]:
+        assert self._state is not None, "nothing has been assigned yet"
+        return self._state
+
+    def labels(self) -> Labels:
+        return self._latest()[1].labels[: self.shape[0]]
+
+    def work(self) -> tuple[int, int]:
+        """How many scores and float64 distances the assignments have taken."""
+        return self._latest()[1].scored, self._latest()[1].rechecked
+
+    def farthest(self) -> tuple[Indices, Doubles]:
+        X, centers, labels = matrix.view(self._X), self._latest()[0], self.labels()
+        tasks = spans(len(X), len(X) * self._plan.distance_time, 1)
+        rows, squares = np.zeros((len(tasks), len(centers)), np.int64), np.zeros((len(tasks), len(centers)))
+
+        def work(task: int) -> Iterator[None]:
+            for start, stop in slices(tasks[task], self._plan.distance_time):
+                exact.find_farthest(X, self._weights, centers, labels, rows[task], squares[task], start, stop)
+                yield
+
+        pool.run(work, range(len(tasks)))
+        return rows[squares.argmax(axis=0), np.arange(len(centers))], squares.max(axis=0)
+
+    def cost(self, centers: Centers) -> float:
+        return self.cost_of(centers, self.labels())
+
+    def cover(self, k: int) -> Cover:
+        self._state = None  # the bounds would not survive new centers, and the cover needs their memory
+        return MemoryCover(self._screen(self._X[:1], k), self._weights, k)
+
+    def nearest(self, centers: Centers) -> Labels:
+        """Labels alone, with nothing kept for a later pass."""
+        centers, (n, _) = np.require(centers, np.float64, "CAW"), self.shape
+        if n <= 4 or n * len(centers) * self._plan.distance_time < _SETUP_TIME:
+            labels = np.zeros(n, np.int32)
+            if not exact.label_directly(matrix.view(self._X), centers, labels):
+                limits.checked_spread(self._X, centers)
+            return labels
+        labeling = Labeling(Screening(self._X, self._plan, centers, len(centers), 1), centers, keep_bounds=False)
+        labeling.run(None)
+        return labeling.labels[:n]
+
+    def squared_distances(self, centers: Centers, labels: Labels) -> Doubles:
+        """From each row to the center of its label."""
+        X, centers, out = matrix.view(self._X), np.require(centers, np.float64, "CAW"), np.empty(len(labels))
+        _each_slice(exact.measure, (X, centers, labels, out), len(X), self._plan.distance_time)
+        return out
+
+    def cost_of(self, centers: Centers, labels: Labels) -> float:
+        squares = self.squared_distances(centers, labels)
+        with np.errstate(over="ignore", invalid="ignore"):
+            cost = float((squares if self.weights is None else np.multiply(squares, self.weights, out=squares)).sum())
+        return cost if cost < np.inf else limits.refuse_overflow(self._X)
+
+    def distances(self, centers: Centers) -> NDArray[np.floating[Any]]:
+        """From each row to every center."""
+        limits.check_values(self._X)
+        (n, d), k = self.shape, len(centers)
+        padded = np.zeros((round_up(k, 16), d))
+        padded[:k] = centers
+        columns = np.ascontiguousarray(padded.reshape(-1, 16, d).transpose(0, 2, 1)).reshape(-1, 16)
+        out = np.empty((n, k), self.dtype)
+        _each_slice(exact.all_distances, (matrix.view(self._X), columns, out), n, len(padded) * (1 + d / 16))
+        return out
+
+
+def _each_slice(kernel: Any, arguments: tuple[Any, ...], n: int, row_time: float) -> None:
+    """Call `kernel(*arguments, start, stop)` over all rows."""
+
+    def work(span: tuple[int, int]) -> Iterator[None]:
+        for start, stop in slices(span, row_time):
+            kernel(*arguments, start, stop)
+            yield
+
+    pool.run(work, spans(n, n * row_time, 1))

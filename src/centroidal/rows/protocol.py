@@ -1,0 +1,69 @@
+"""The passes over rows that methods are written in. Only model-sized values cross this line, labels aside."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Centers = NDArray[np.floating[Any]]
+Indices = NDArray[np.int64]
+Labels = NDArray[np.int32]
+Doubles = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The clusters of one assignment. The arrays are on loan until the next."""
+
+    mass: Doubles  # (k,): each cluster's weight
+    means: Doubles  # (k, d); an empty cluster's is its center
+    cost: float
+
+
+class Cover(Protocol):
+    """Each row's distance to a growing set of centers. A row's cost is its weight times its squared distance."""
+
+    def draw(self, shares: Doubles) -> Indices:
+        """The rows at the given shares, in [0, 1), of the running cost. Before any center, of the running weight."""
+
+    def gains(self, trials: Indices) -> Doubles:
+        """How much the cost would fall if each of these rows, at most `MAX_TRIALS`, became a center."""
+
+    def add(self, row: int) -> float:
+        """Make a row a center: the first, or one of the latest trials. Returns the new cost."""
+
+
+class Rows(Protocol):
+    """A data set with weights. Results never depend on what an implementation caches between passes."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of centers: float32 for float32 rows, else float64."""
+
+    @property
+    def weights(self) -> Doubles | None: ...
+
+    def take(self, indices: Indices) -> Centers:
+        """Copies of some rows."""
+
+    def assign(self, centers: Centers) -> Tally:
+        """Give every row to its nearest center, and sum the clusters."""
+
+    def labels(self) -> Labels:
+        """The labels of the latest assignment, on loan until the next."""
+
+    def farthest(self) -> tuple[Indices, Doubles]:
+        """Each cluster's farthest row of positive weight in the latest assignment, and its squared distance."""
+
+    def cost(self, centers: Centers) -> float:
+        """The cost of other centers under the latest labels."""
+
+    def cover(self, k: int) -> Cover:
+        """Start a traversal that will add up to k centers."""
+
+
+MAX_TRIALS = 16

@@ -1,0 +1,121 @@
+"""The two decorators behind all compiled code: `kernel` for what Python calls, `inline` for what kernels call.
+
+Both compile without reference counting (so nothing may allocate) and without fast math (so the error bounds hold).
+"""
+
+import functools
+import hashlib
+import inspect
+import os
+import pickle
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import compiler, serialize
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher, cpu_target
+from numba.extending import intrinsic
+
+from centroidal.runtime import cache, cpu, progress
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True}
+
+# A forked child must not inherit the compiler in mid-stride, locked by a thread that it does not have.
+_building = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_building.acquire, after_in_parent=_building.release, after_in_child=_building.release)
+
+
+@functools.cache
+def _fingerprint() -> str:
+    """Everything besides its name and argument types that a kernel's machine code depends on."""
+    package = Path(__file__).parent.parent
+    sources = hashlib.sha256()
+    for path in sorted([*package.glob("kernels/**/*.py"), *package.glob("runtime/*.py")]):
+        sources.update(path.read_bytes())
+    versions = (sys.version, numba.__version__, np.__version__)
+    return repr((sources.hexdigest(), versions, cpu.IDENTITY, cpu.TARGET, numba.config.OPT, numba.config.BOUNDSCHECK))
+
+
+class _Kernel(CPUDispatcher):
+    """A Numba dispatcher on our cache, which compiles on a thread of its own so that Ctrl-C is answered."""
+
+    def compile(self, sig: Any) -> Any:
+        done: Future[Any] = Future()
+
+        def build() -> None:
+            try:
+                with _building, global_compiler_lock:
+                    done.set_result(self._load_or_compile(tuple(sig)))
+            except BaseException as error:
+                done.set_exception(error)
+
+        threading.Thread(target=build, name="centroidal-compiler").start()
+        while not wait([done], timeout=0.05).done:
+            pass
+        return done.result()
+
+    def _load_or_compile(self, args: tuple[Any, ...]) -> Any:
+        if args not in self.overloads:
+            key = f"{_fingerprint()} {self.py_func.__module__}.{self.py_func.__qualname__} {args}"
+            if stored := cache.read(key):
+                self.add_overload(compiler.CompileResult._rebuild(self.targetctx, *pickle.loads(stored)))
+            else:
+                progress.announce_compilation()
+                super().compile(args)
+                cache.write(key, serialize.dumps(self.overloads[args]._reduce()))
+        return self.overloads[args].entry_point
+
+
+def kernel(function: F) -> F:
+    """Compile `function` on its first call for each set of argument types. It runs without the GIL."""
+    return cast(F, _Kernel(function, targetoptions={"nopython": True, "nogil": True, **_OPTIONS}))
+
+
+class _Fragment(JITCodeLibrary):
+    """Code that is only ever linked into a kernel. Optimizing and emitting it alone would triple the compile time."""
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+def inline(function: F) -> F:
+    """Make `function` callable from kernels alone, with positional arguments. LLVM inlines it at every call."""
+
+    @functools.cache
+    def lower(args: tuple[Any, ...]) -> Any:
+        flags = compiler.Flags()
+        cpu_target.options.parse_as_flags(flags, {"nopython": True, "forceinline": True, **_OPTIONS})
+        flags.no_compile = flags.no_cpython_wrapper = True
+        context = cpu_target.target_context
+        library = _Fragment(context.codegen(), function.__qualname__)
+        return compiler.compile_extra(cpu_target.typing_context, context, function, args, None, flags, {}, library)
+
+    def define(_: Any, *args: Any) -> Any:
+        result = lower(tuple(numba.types.unliteral(arg) for arg in args))
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            context.add_linking_libs([result.library])
+            return context.call_internal(builder, result.fndesc, signature, values)
+
+        return result.signature.replace(), emit
+
+    first = inspect.Parameter("_", inspect.Parameter.POSITIONAL_ONLY)
+    define.__name__, define.__doc__ = function.__name__, function.__doc__
+    define.__signature__ = inspect.Signature([first, *inspect.signature(function).parameters.values()])  # type: ignore[attr-defined]
+    return cast(F, intrinsic(define))
