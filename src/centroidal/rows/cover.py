@@ -1,7 +1,5 @@
 """The `Cover` of a matrix in memory."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from centroidal.kernels.cpu import matrix
@@ -9,7 +7,7 @@ from centroidal.kernels.cpu.cover import MAX_TRIALS, PAGE, Reach, accept, locate
 from centroidal.kernels.cpu.screen import Scratch
 from centroidal.kernels.cpu.vector import TILE
 from centroidal.rows import limits
-from centroidal.rows.plan import round_up, slices, spans
+from centroidal.rows.plan import round_up
 from centroidal.rows.protocol import Doubles, Indices
 from centroidal.rows.screening import Screening
 from centroidal.runtime import pool
@@ -34,8 +32,8 @@ class MemoryCover:
         )
         self._centers, self._count = np.empty((k, d)), 0
         self._trials: list[int] = []
-        self._panel = screening.panel(np.arange(MAX_TRIALS), screening.coded)
-        self._scratches: list[Scratch] = []
+        self._panel = screening.panel(np.arange(MAX_TRIALS), MAX_TRIALS)
+        self._scratch: Scratch | None = None
         self._packed = self._taken = n  # in the latest pass, as a forecast of the next
 
     def draw(self, shares: Doubles) -> Indices:
@@ -47,34 +45,25 @@ class MemoryCover:
         screening, reach, plan = self._screening, self._reach, self._screening.plan
         self._trials = trials.tolist()
         points = np.ascontiguousarray(screening.X[trials], np.float64)
-        if self._panel.coded != screening.coded:
-            self._panel = screening.panel(np.arange(MAX_TRIALS), screening.coded)
+        if self._panel.bits != screening.bits:
+            self._panel = screening.panel(np.arange(MAX_TRIALS), MAX_TRIALS)
         panel, source = self._panel, screening.source()
-        screening.fill(panel, points, np.ones(len(points), bool))
+        screening.fill(panel, points, np.ones(len(points)))
         # Sheltering costs float64 distances: with many centers, take them only while they spare enough rows.
-        row_time = plan.screen_time(panel.coded, 1, MAX_TRIALS / 2)
+        row_time = plan.screen_time(panel.bits, 1, MAX_TRIALS / 2)
         spared = plan.n * row_time * (1 / 4 if self._count % 16 == 0 else 1 / 64) + (plan.n - self._packed) * row_time
         if self._count * len(points) * plan.distance_time < spared:
             shelter(self._centers[: self._count], points, screening.frame.scale, reach.sheltered)
         else:
             reach.sheltered.fill(0)
-        counts: list[tuple[int, int]] = []
-
-        def work(span: tuple[int, int]) -> Iterator[None]:
-            try:
-                scratch = self._scratches.pop()
-            except IndexError:
-                scratch = screening.scratch(MAX_TRIALS, 1, PAGE)
-            for start, stop in slices(span, row_time + 2 * plan.distance_time, PAGE):
-                counts.append(try_trials(source, points, panel, reach, scratch, start, stop))
-                yield
-            self._scratches.append(scratch)
-
-        pool.run(work, spans(plan.n, plan.n / 2 + self._packed * row_time + self._taken * plan.distance_time, PAGE))
-        self._packed, self._taken = map(sum, zip(*counts, strict=True))
-        if panel.coded:  # a trial takes about n / count rows, and those need their distances under either screen
-            needless = self._taken - 2 * len(points) * plan.n // self._count
-            screening.review(self._packed, self._packed * len(points), max(0, needless))
+        job = pool.job(plan.n, plan.n / 2 + self._packed * row_time + self._taken * plan.distance_time, PAGE)
+        if self._scratch is None or len(self._scratch.tile) < job.seats:
+            self._scratch = screening.scratch(job.seats, MAX_TRIALS, 1, PAGE)
+        try_trials(job, source, points, panel, reach, self._scratch)
+        self._packed, _, self._taken = screening.collect(self._scratch)
+        # A trial takes about n / count rows, and those need their distances under any screen.
+        needless = self._taken - 2 * len(points) * plan.n // self._count
+        screening.review(self._packed, self._packed * len(points), max(0, needless))
         return reach.gains[:, : len(points)].sum(axis=0)
 
     def add(self, row: int) -> float:
@@ -83,13 +72,8 @@ class MemoryCover:
         self._centers[self._count] = screening.X[row]
         self._count += 1
         X, centers = matrix.view(screening.X), self._centers[: self._count]
-
-        def work(span: tuple[int, int]) -> Iterator[None]:
-            for start, stop in slices(span, plan.distance_time, PAGE):
-                accept(X, centers, trial, screening.frame.scale, reach, start, stop)
-                yield
-
-        pool.run(work, spans(plan.n, plan.n * (0.3 + 2 * plan.distance_time / self._count), PAGE))
+        job = pool.job(plan.n, plan.n * (0.3 + 2 * plan.distance_time / self._count), PAGE)
+        accept(job, X, centers, trial, screening.frame.scale, reach)
         cost = float(reach.costs.sum())
         if not cost < np.inf:
             limits.refuse_overflow(screening.X)

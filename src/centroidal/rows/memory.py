@@ -1,6 +1,5 @@
 """Rows in one NumPy array of any real type and layout, which is read in place and never changed."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from centroidal.kernels.cpu.matrix import Matrix
 from centroidal.rows import limits
 from centroidal.rows.cover import MemoryCover
 from centroidal.rows.labeling import Labeling
-from centroidal.rows.plan import Plan, round_up, slices, spans
+from centroidal.rows.plan import Plan, round_up
 from centroidal.rows.protocol import Centers, Cover, Doubles, Indices, Labels, Tally
 from centroidal.rows.screening import Screening
 from centroidal.rows.sums import Sums
@@ -67,16 +66,11 @@ class MemoryRows:
 
     def farthest(self) -> tuple[Indices, Doubles]:
         X, centers, labels = matrix.view(self._X), self._latest()[0], self.labels()
-        tasks = spans(len(X), len(X) * self._plan.distance_time, 1)
-        rows, squares = np.zeros((len(tasks), len(centers)), np.int64), np.zeros((len(tasks), len(centers)))
-
-        def work(task: int) -> Iterator[None]:
-            for start, stop in slices(tasks[task], self._plan.distance_time):
-                exact.find_farthest(X, self._weights, centers, labels, rows[task], squares[task], start, stop)
-                yield
-
-        pool.run(work, range(len(tasks)))
-        return rows[squares.argmax(axis=0), np.arange(len(centers))], squares.max(axis=0)
+        job = pool.job(len(X), len(X) * self._plan.distance_time)
+        rows, squares = np.zeros((job.seats, len(centers)), np.int64), np.zeros((job.seats, len(centers)))
+        exact.find_farthest(job, X, self._weights, centers, labels, rows, squares)
+        most = squares.max(axis=0)
+        return np.where(squares == most, rows, len(X)).min(axis=0), most
 
     def cost(self, centers: Centers) -> float:
         return self.cost_of(centers, self.labels())
@@ -100,7 +94,7 @@ class MemoryRows:
     def squared_distances(self, centers: Centers, labels: Labels) -> Doubles:
         """From each row to the center of its label."""
         X, centers, out = matrix.view(self._X), np.require(centers, np.float64, "CAW"), np.empty(len(labels))
-        _each_slice(exact.measure, (X, centers, labels, out), len(X), self._plan.distance_time)
+        exact.measure(pool.job(len(X), len(X) * self._plan.distance_time), X, centers, labels, out)
         return out
 
     def cost_of(self, centers: Centers, labels: Labels) -> float:
@@ -117,16 +111,5 @@ class MemoryRows:
         padded[:k] = centers
         columns = np.ascontiguousarray(padded.reshape(-1, 16, d).transpose(0, 2, 1)).reshape(-1, 16)
         out = np.empty((n, k), self.dtype)
-        _each_slice(exact.all_distances, (matrix.view(self._X), columns, out), n, len(padded) * (1 + d / 16))
+        exact.all_distances(pool.job(n, n * len(padded) * (1 + d / 16), 4), matrix.view(self._X), columns, out)
         return out
-
-
-def _each_slice(kernel: Any, arguments: tuple[Any, ...], n: int, row_time: float) -> None:
-    """Call `kernel(*arguments, start, stop)` over all rows."""
-
-    def work(span: tuple[int, int]) -> Iterator[None]:
-        for start, stop in slices(span, row_time):
-            kernel(*arguments, start, stop)
-            yield
-
-    pool.run(work, spans(n, n * row_time, 1))

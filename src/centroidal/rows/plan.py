@@ -4,35 +4,17 @@ Times are nanoseconds on one core of about 3 GHz. Only their ratios and orders o
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
 
-from centroidal.runtime import pool
 from centroidal.runtime.cpu import TARGET
+from centroidal.runtime.pool import SLICE
 
-SLICE = 10e6  # a kernel returns to Python about this often, where Ctrl-C can reach it
-_SHORTEST_TASK = 100e3  # anything shorter is not worth waking a thread for
 _MAX_GROUPS = 64
+_LARGEST_GROUP = 2**16  # a slot's number takes the lowest bits of its score
 _SMALL_INPUT = 64 * 2**20  # bytes that any input may use for bounds and codes
 
 
 def round_up(value: int, multiple: int) -> int:
     return -(-value // multiple) * multiple
-
-
-def spans(n: int, time: float, unit: int) -> list[tuple[int, int]]:
-    """Cut n rows, at multiples of `unit`, into tasks for work that takes one thread `time`."""
-    threads = pool.size() if time >= 2 * _SHORTEST_TASK else 1
-    if threads == 1:
-        return [(0, n)]
-    units, wanted = -(-n // unit), int(time / _SHORTEST_TASK)
-    count = min(units, wanted, threads * min(8, max(1, wanted // (4 * threads))))
-    return list(pairwise(min(n, units * task // count * unit) for task in range(count + 1)))
-
-
-def slices(span: tuple[int, int], row_time: float, unit: int = 1) -> list[tuple[int, int]]:
-    """Cut one task into kernel calls."""
-    step = round_up(int(SLICE / row_time) + 1, unit)
-    return [(start, min(start + step, span[1])) for start in range(*span, step)]
 
 
 @dataclass(frozen=True)
@@ -57,24 +39,32 @@ class Plan:
     def recheck_time(self) -> float:
         return 25 + self.distance_time
 
-    def score_time(self, coded: bool) -> float:
+    def depth(self, bits: int) -> int:
+        """The words of one row."""
+        return self.code_words if bits == 8 else -(-self.d * bits // 32)
+
+    def score_time(self, bits: int) -> float:
         """One row against one center."""
-        steps = self.code_words * (2.5 if TARGET.byte_dot == "avx2" else 1) + 10 if coded else self.d + 6
-        return steps / (5 * TARGET.lanes)
+        step = 1.0 if bits == 32 or TARGET.byte_dot != "avx2" else 2.5 if bits == 8 else 1.4
+        return (self.depth(bits) * step + {32: 2.5, 16: 4.5, 8: 6.5}[bits]) / (4 * TARGET.lanes)
 
-    def pack_time(self, coded: bool) -> float:
+    def pack_time(self, bits: int) -> float:
         """One row into a tile, and its results out."""
-        return 3 + (self.d if coded else self.d * max(4, self.itemsize)) / 14
+        return 3 + (self.d if bits == 8 else self.d * (max(4, self.itemsize) + (bits == 16) / 2)) / 20 + (bits == 16)
 
-    def screen_time(self, coded: bool, packed: float, scored: float) -> float:
-        return packed * self.pack_time(coded) + scored * self.score_time(coded)
+    def screen_time(self, bits: int, packed: float, scored: float) -> float:
+        return packed * self.pack_time(bits) + scored * self.score_time(bits)
 
-    def wants_codes(self, k: int, passes: int) -> bool:
-        """Whether 8 bits should pay, if a pass rechecks about every second row."""
-        if TARGET.byte_dot is None or not 16 <= self.d <= 2**16:
-            return False
-        coding = (15 + self.pack_time(False)) / passes
-        return coding + self.screen_time(True, 1, k) + self.recheck_time / 2 < self.screen_time(False, 1, k)
+    def screens(self, k: int, passes: int) -> list[int]:
+        """The sizes of a value, in bits, that may pay: the most promising first, and 32 last."""
+        ladder, best = [32], self.screen_time(32, 1, k)
+        if TARGET.has_pair_dot and self.d <= 2**16 and self.screen_time(16, 1.0, k) < 0.92 * best:
+            ladder, best = [16, 32], self.screen_time(16, 1, k)
+        if TARGET.byte_dot and 16 <= self.d <= 2**16:
+            coding = (15 + self.pack_time(32)) / passes
+            if coding + self.screen_time(8, 1, k) + self.recheck_time / 3 + k / 20 < best:
+                ladder.insert(0, 8)
+        return ladder
 
     def _spare_bytes(self, k: int) -> float:
         """For each row: the input's size plus 24 bytes, less labels, upper bounds, weights and model-sized arrays."""
@@ -85,17 +75,17 @@ class Plan:
         """Whether the codes fit in memory. If not, each pass would have to make them again."""
         return self._spare_bytes(k) >= 4 * self.code_words + 16 + 4
 
-    def group_size(self, k: int, coded: bool) -> int:
+    def group_size(self, k: int, bits: int) -> int:
         """Centers to a group: enough to outweigh packing a row for them, and no more groups than memory allows."""
-        room = (self._spare_bytes(k) - coded * (4 * self.code_words + 16)) / 4
-        smallest = max(16, 2.5 * self.pack_time(coded) / self.score_time(coded))
+        room = (self._spare_bytes(k) - (bits == 8) * (4 * self.code_words + 16)) / 4
+        smallest = max(16, 2.5 * self.pack_time(bits) / self.score_time(bits))
         groups = int(min(k / smallest, room, _MAX_GROUPS))
-        return round_up(-(-k // (groups if groups >= 3 else 1)), TARGET.block)
+        return min(round_up(-(-k // (groups if groups >= 3 else 1)), TARGET.block), _LARGEST_GROUP)
 
     def chunk(self, k: int, groups: int) -> int:
         """Rows to a chunk: within the cache where one group is enough, else as many as fill the tiles of each."""
         rows = 256 * groups if groups > 1 else min(4096, 2**18 // (self.d * self.itemsize))
-        return round_up(int(min(rows, 4 * SLICE / self.screen_time(False, 1, k))) + 1, TARGET.tile)
+        return round_up(int(min(rows, SLICE / self.screen_time(32, 1, k))) + 1, TARGET.tile)
 
     def part_rows(self, k: int) -> int:
         """Rows to a part of the sums. This one choice does affect rounding, so it depends on n and k alone."""

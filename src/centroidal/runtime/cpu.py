@@ -19,6 +19,11 @@ class Target:
     block: int  # centers whose scores for a tile stay in registers
     byte_dot: ByteDot | None  # the instruction behind the 8-bit screen
 
+    @property
+    def has_pair_dot(self) -> bool:
+        """Whether there is an instruction that makes a 16-bit screen faster than float32."""
+        return self.byte_dot in ("vnni", "avx2")
+
 
 def describe(machine: str, features: set[str]) -> Target:
     """Choose the tile for an architecture and its LLVM features: half of the registers hold scores."""

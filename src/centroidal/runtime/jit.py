@@ -4,6 +4,7 @@ Both compile without reference counting (so nothing may allocate) and without fa
 """
 
 import functools
+import gc
 import hashlib
 import inspect
 import os
@@ -20,6 +21,7 @@ import numpy as np
 from numba.core import compiler, serialize
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.llvm_bindings import llvm
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.extending import intrinsic
 
@@ -71,14 +73,20 @@ class _Kernel(CPUDispatcher):
                 self.add_overload(compiler.CompileResult._rebuild(self.targetctx, *pickle.loads(stored)))
             else:
                 progress.announce_compilation()
-                super().compile(args)
+                collecting = gc.isenabled()
+                gc.disable()  # collections would take a fifth of the time
+                try:
+                    self.add_overload(_compile(self.py_func, args, None, _Program))
+                finally:
+                    if collecting:
+                        gc.enable()
                 cache.write(key, serialize.dumps(self.overloads[args]._reduce()))
         return self.overloads[args].entry_point
 
 
 def kernel(function: F) -> F:
     """Compile `function` on its first call for each set of argument types. It runs without the GIL."""
-    return cast(F, _Kernel(function, targetoptions={"nopython": True, "nogil": True, **_OPTIONS}))
+    return cast(F, _Kernel(function, targetoptions={"nopython": True}))
 
 
 class _Fragment(JITCodeLibrary):
@@ -94,17 +102,35 @@ class _Fragment(JITCodeLibrary):
         self._finalized = True
 
 
+class _Program(_Fragment):
+    """A kernel with its fragments. Its loops are vectorized and unrolled as written, so one plain round of passes does."""
+
+    def _optimize_final_module(self) -> None:
+        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+        tuning.loop_vectorization = tuning.loop_interleaving = tuning.loop_unrolling = tuning.slp_vectorization = False
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+    _finalize_final_module = JITCodeLibrary._finalize_final_module
+
+
+def _compile(function: Callable[..., Any], args: tuple[Any, ...], result: Any, kind: type[_Fragment]) -> Any:
+    whole, flags, context = kind is _Program, compiler.Flags(), cpu_target.target_context
+    cpu_target.options.parse_as_flags(flags, {"nopython": True, "nogil": whole, "forceinline": not whole, **_OPTIONS})
+    flags.no_compile = flags.no_cpython_wrapper = not whole
+    library = kind(context.codegen(), function.__qualname__)
+    library.enable_object_caching()
+    return compiler.compile_extra(cpu_target.typing_context, context, function, args, result, flags, {}, library)
+
+
+def fragment(function: Callable[..., Any], args: tuple[Any, ...], result: Any = None) -> Any:
+    """Compile `function` to LLVM's IR alone, for kernels to link."""
+    return _compile(function, args, result, _Fragment)
+
+
 def inline(function: F) -> F:
     """Make `function` callable from kernels alone, with positional arguments. LLVM inlines it at every call."""
-
-    @functools.cache
-    def lower(args: tuple[Any, ...]) -> Any:
-        flags = compiler.Flags()
-        cpu_target.options.parse_as_flags(flags, {"nopython": True, "forceinline": True, **_OPTIONS})
-        flags.no_compile = flags.no_cpython_wrapper = True
-        context = cpu_target.target_context
-        library = _Fragment(context.codegen(), function.__qualname__)
-        return compiler.compile_extra(cpu_target.typing_context, context, function, args, None, flags, {}, library)
+    lower = functools.cache(functools.partial(fragment, function))
 
     def define(_: Any, *args: Any) -> Any:
         result = lower(tuple(numba.types.unliteral(arg) for arg in args))
@@ -115,7 +141,7 @@ def inline(function: F) -> F:
 
         return result.signature.replace(), emit
 
-    first = inspect.Parameter("_", inspect.Parameter.POSITIONAL_ONLY)
+    first = inspect.Parameter("typing_context", inspect.Parameter.POSITIONAL_ONLY)
     define.__name__, define.__doc__ = function.__name__, function.__doc__
     define.__signature__ = inspect.Signature([first, *inspect.signature(function).parameters.values()])  # type: ignore[attr-defined]
     return cast(F, intrinsic(define))

@@ -1,18 +1,30 @@
-"""The one thread pool. Callers work on their own jobs, so a busy or forked pool can delay a job but never stall it."""
+"""The one thread pool, and how a range of work is cut up for it.
+
+Helpers take their work in native code, from a shared board (`kernels/cpu/team.py`), because a hand-off through the GIL
+costs more than a whole pass over 10,000 rows. Callers work on their own jobs, so a busy or forked pool can leave a job
+without help but never stall it.
+"""
 
 import contextlib
 import functools
 import numbers
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from queue import SimpleQueue
-from typing import Any, Generic, TypeVar
+from typing import NamedTuple
 
 import joblib
+import numpy as np
+from numpy.typing import NDArray
 
-T = TypeVar("T")
+Words = NDArray[np.int64]
+
+# Times are estimates, in nanoseconds on one core.
+SLICE = 30e6  # a kernel returns to Python about this often, where Ctrl-C can reach it
+_SHORTEST_TASK = 10e3
+_MOST_THREADS = 1024
 
 _limit: ContextVar[int | None] = ContextVar("centroidal_threads", default=None)
 
@@ -27,7 +39,7 @@ def threads(n: int) -> Iterator[None]:
         raise TypeError(f"The number of threads must be an integer, got {n!r}.")
     if n < 1:
         raise ValueError(f"The number of threads must be at least 1, got {n}.")
-    token = _limit.set(int(n))
+    token = _limit.set(min(int(n), _MOST_THREADS))
     try:
         yield
     finally:
@@ -36,7 +48,7 @@ def threads(n: int) -> Iterator[None]:
 
 @functools.cache
 def _cores() -> int:
-    return int(joblib.cpu_count())
+    return min(int(joblib.cpu_count()), _MOST_THREADS)
 
 
 def size() -> int:
@@ -47,32 +59,29 @@ def size() -> int:
     return min(int(asked), _cores()) if asked.isdecimal() and int(asked) > 0 else _cores()
 
 
-class _Job(Generic[T]):
-    """Tasks that any thread may take, until none is left or one has failed."""
+class Job(NamedTuple):
+    """The range 0 to n in tasks of equal length. One thread at a time works through a task, in order, step by step."""
 
-    def __init__(self, body: Callable[[T], Iterator[None]], tasks: Sequence[T]) -> None:
-        self.body: Callable[[T], Iterator[None]] | None = body
-        self.tasks = list(reversed(tasks))
-        self.error: BaseException | None = None
-        self.helpers: list[threading.Lock] = []  # each is held while its helper is at work
+    n: int
+    length: int
+    step: int
+    seats: int  # threads; each has a number below this, and with it working memory of its own
+    item_time: float  # besides what the steps report
+    budget: float  # for one call
+    state: Words  # (tasks + 1, 2): each task's progress and its lock; then flags for a spent budget and a failure
 
-    def work(self) -> None:
-        while (body := self.body) and self.error is None:
-            try:
-                task = self.tasks.pop()
-            except IndexError:
-                return
-            for _ in body(task):
-                if self.error is not None:
-                    return
 
-    def help(self) -> None:
-        with (busy := threading.Lock()):
-            self.helpers.append(busy)
-            try:
-                self.work()
-            except BaseException as error:
-                self.error = error
+def job(n: int, time: float, unit: int = 1, step: int = 0) -> Job:
+    """Cut work that takes one thread `time` into tasks at multiples of `unit`.
+
+    Without a `step`, all items take about as long. With one, the kernel reports the time of each step.
+    """
+    units, wanted = -(-n // unit), int(time / _SHORTEST_TASK)
+    seats = min(size(), units, wanted // 2) if wanted >= 4 else 1
+    length = -(-units // (min(wanted, 16 * seats) if seats > 1 else 1)) * unit
+    item_time = 0.0 if step else time / n
+    step = step or (int(SLICE / 32 / item_time / unit) + 1) * unit
+    return Job(n, length, step, seats, item_time, SLICE, np.zeros((-(-n // length) + 1, 2), np.int64))
 
 
 class _Pool:
@@ -80,43 +89,25 @@ class _Pool:
         self.reset()
 
     def reset(self) -> None:
-        self.jobs: SimpleQueue[_Job[Any]] = SimpleQueue()
-        self.workers = 0
+        self.board: Words = np.zeros(8, np.int64)
+        self._calls: SimpleQueue[None] = SimpleQueue()
+        self._workers = 0
 
-    def invite(self, job: _Job[Any], helpers: int) -> None:
-        while self.workers < helpers:
-            self.workers += 1
-            threading.Thread(target=self.serve, name="centroidal-worker", daemon=True).start()
-        for _ in range(helpers):
-            self.jobs.put(job)
+    def rouse(self, helpers: int, serve: Callable[[Words, int], None], patience: int) -> None:
+        """See that so many helpers watch the board. One that is still watching leaves its call in the queue."""
+        while self._workers < helpers:
+            serve(self.board, 0)  # compile it on this thread
+            self._workers += 1
+            threading.Thread(target=self._work, args=(serve, patience), name="centroidal-worker", daemon=True).start()
+        for _ in range(helpers - self._calls.qsize()):
+            self._calls.put(None)
 
-    def serve(self) -> None:
+    def _work(self, serve: Callable[[Words, int], None], patience: int) -> None:
         while True:
-            self.jobs.get().help()
+            self._calls.get()
+            serve(self.board, patience)
 
 
-_pool = _Pool()
+POOL = _Pool()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.reset)
-
-
-def run(body: Callable[[T], Iterator[None]], tasks: Sequence[T]) -> None:
-    """Exhaust `body(task)` for every task, in any order and on any thread. A single task runs inline.
-
-    `body` yields every few milliseconds: that is where Ctrl-C, or another task's error, stops it.
-    """
-    job = _Job(body, tasks)
-    try:
-        if len(tasks) > 1:
-            _pool.invite(job, min(size(), len(tasks)) - 1)
-        job.work()
-        for busy in job.helpers:
-            with busy:
-                pass
-    except BaseException as error:
-        job.error = error
-        raise
-    finally:
-        job.body = None  # an invitation may still be queued: it must not keep the caller's data alive
-    if job.error is not None:
-        raise job.error
+    os.register_at_fork(after_in_child=POOL.reset)

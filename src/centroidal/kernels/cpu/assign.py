@@ -9,17 +9,24 @@ from centroidal.kernels.cpu.encoding import WILD, Panel
 from centroidal.kernels.cpu.exact import SAFE_MAX, Doubles, Floats, Ints, squared_distance
 from centroidal.kernels.cpu.matrix import prefetch_row
 from centroidal.kernels.cpu.screen import (
+    PACKED,
+    RECHECKED,
+    SCORED,
+    UNSAFE,
     Scratch,
     Source,
+    ceiling,
     chunk_codes,
     close_queue,
-    enqueue,
+    enqueue_all,
+    is_run,
     lanes_below,
     pack,
     sweep,
-    width,
+    take_seat,
 )
 from centroidal.kernels.cpu.sums import Ledger, post
+from centroidal.kernels.cpu.team import Shared
 from centroidal.kernels.cpu.vector import (
     TILE,
     Lanes,
@@ -30,13 +37,14 @@ from centroidal.kernels.cpu.vector import (
     maximum,
     minimum,
     negate,
+    reinterpret,
     scatter,
     splat,
     sqrt,
     store,
     where,
 )
-from centroidal.runtime.jit import inline, kernel
+from centroidal.runtime.jit import inline
 
 
 class Schedule(NamedTuple):
@@ -44,10 +52,9 @@ class Schedule(NamedTuple):
 
     warm: bool  # the bounds hold for the previous centers
     fused: bool  # post each chunk to the ledger while it is in the cache
-    chunk: int  # rows, a multiple of TILE
     visit_cost: float  # of screening one group alone, as a share of screening all
-    score_budget: int  # return after so many scores
-    recheck_budget: int  # or so many float64 distances
+    crowded: float  # past this share of open rows, screening the rest costs less than picking these out
+    times: tuple[float, float, float]  # of packing a row, of a score and of a float64 distance
 
 
 class Contest(NamedTuple):
@@ -64,9 +71,8 @@ class Contest(NamedTuple):
 @inline
 def _put(array: Floats | Ints, base: int, queue: Ints, at: int, values: Lanes) -> None:
     """array[base + queue[at : at + TILE]] = values"""
-    first, last = queue[np.uint64(at)], queue[np.uint64(at + TILE - 1)]
-    if last - first == TILE - 1 and queue[np.uint64(at + TILE - 2)] != last:
-        store(array, base + first, values)
+    if is_run(queue, at):
+        store(array, base + queue[np.uint64(at)], values)
     else:
         scatter(array, base, load(queue, at, TILE), values)
 
@@ -74,14 +80,11 @@ def _put(array: Floats | Ints, base: int, queue: Ints, at: int, values: Lanes) -
 @inline
 def _settle(
     source: Source, centers: Doubles, panel: Panel, bounds: Bounds, scratch: Scratch, contest: Contest, close: int,
-    floor: Lanes, limit: Lanes,
-) -> tuple[int, bool]:  # fmt: skip
-    """Decide the `close` lanes in float64, among the centers that score at most `limit`.
-
-    Returns the number of distances taken, and whether all the winning ones were in the safe range.
-    """
+    limit: Lanes,
+) -> None:  # fmt: skip
+    """Decide the `close` lanes in float64, among the centers that score at most `limit`."""
     X, queue, winners, distances = source.X, scratch.queue, scratch.winners, scratch.distances
-    keep, squared_scale = len(bounds.upper) > 0, source.frame.scale**2
+    keep, squared_scale = len(bounds.upper) > 0, source.frame.scale * source.frame.scale
     size, base = bounds.group_size, contest.low * bounds.group_size
     todo = close
     while todo:
@@ -90,7 +93,7 @@ def _settle(
         prefetch_row(X, contest.start + queue[contest.at + lane])
 
     # List the candidates, as slot * TILE + lane, and bound the rest. The list overwrites scores already read.
-    listed, count = scratch.scores.view(np.int32), 0
+    listed, count = reinterpret(scratch.scores, np.int32), 0
     for group in range(contest.low, contest.high):
         if not close & ~bits(limit < load(scratch.minima, group * TILE, TILE)):
             continue
@@ -104,11 +107,9 @@ def _settle(
                 listed[count] = slot * TILE + lowest(todo)
                 count, todo = count + 1, todo & (todo - 1)
         if keep:
-            _put(
-                bounds.lower, group * bounds.lower.shape[1] + contest.start, queue, contest.at, root_below(floor + rest)
-            )
+            _put(bounds.lower, group * bounds.lower.shape[1] + contest.start, queue, contest.at, root_below(rest))
 
-    taken, entry = 0, 0
+    entry = 0
     while entry < count:
         slot, lane = listed[entry] // TILE, listed[entry] % TILE
         row, center, holder = contest.start + queue[contest.at + lane], panel.order[slot], winners[lane]
@@ -117,35 +118,35 @@ def _settle(
         else:
             entry += 1
         distance = squared_distance(X, row, centers, center)
-        taken += 1
+        scratch.counts[RECHECKED] += 1
         if holder < 0 or distance < distances[lane] or (distance == distances[lane] and center < holder):
             winners[lane], center = center, holder
             distances[lane], distance = distance, distances[lane]
         if keep and holder >= 0:
             note_loser(bounds, row, center, distance * squared_scale)
 
-    safe = True
     while close:
         lane, close = lowest(close), close & (close - 1)
+        if winners[lane] < 0:  # a visitor's best score was within the limit only when rounded down
+            continue
         row = contest.start + queue[contest.at + lane]
         bounds.labels[row] = winners[lane]
-        safe &= distances[lane] < SAFE_MAX
+        scratch.counts[UNSAFE] += not distances[lane] < SAFE_MAX
         if keep:
             bounds.upper[row] = np.sqrt(distances[lane] * squared_scale) * UP + 2.0**-50
-    return taken, safe
 
 
 @inline
 def _contest(
     source: Source, centers: Doubles, panel: Panel, bounds: Bounds, scratch: Scratch, contest: Contest, floor: Lanes
-) -> tuple[int, bool]:
+) -> None:
     """Give a packed tile its labels and new bounds."""
     queue, start, at, size = scratch.queue, contest.start, contest.at, bounds.group_size
     best = second = sibling = splat(np.float32(np.inf), TILE)  # sibling: the second lowest in the leader's group
     leader = home = splat(np.int32(0), TILE)
     for group in range(contest.low, contest.high):
         stop = min((group + 1) * size, len(centers))
-        least, next_least, slots = sweep(scratch, panel, group * size, stop, contest.low * size)
+        least, next_least, slots = sweep(scratch, panel, floor, group * size, stop, contest.low * size)
         store(scratch.minima, group * TILE, least)
         leads = least < best
         leader, home, sibling = (
@@ -157,68 +158,67 @@ def _contest(
 
     # A center can be the nearest only if it scores at most `limit`.
     tame = (floor < WILD) & (best < WILD)
-    limit = where(tame, best + width(scratch.tile, source.frame, panel, leader), np.inf)
+    limit = where(tame, ceiling(scratch.tile, panel, best, leader), np.inf)
     if contest.visiting:
         upper = gather(bounds.upper, start, load(queue, at, TILE))
-        limit = where(tame, minimum(upper * upper * UP - floor, limit), limit)
+        limit = where(tame, minimum(upper * upper * UP, limit), limit)
         close = ~bits(limit < best)
         sibling = best
     else:
         close = ~bits(limit < second)
-        _put(bounds.labels, start, queue, at, gather(panel.order, 0, leader) if len(bounds.lower) > 1 else leader)
+        _put(
+            bounds.labels,
+            start,
+            queue,
+            at,
+            gather(panel.order, 0, leader) if len(bounds.upper) and len(bounds.lower) > 1 else leader,
+        )
         if len(bounds.upper):
-            _put(bounds.upper, start, queue, at, sqrt(floor + limit) * UP)
+            _put(bounds.upper, start, queue, at, sqrt(limit) * UP)
     if len(bounds.upper):
         for group in range(contest.low, contest.high):
             others = where(home == group, sibling, load(scratch.minima, group * TILE, TILE))
-            _put(bounds.lower, group * bounds.lower.shape[1] + start, queue, at, root_below(floor + others))
+            _put(bounds.lower, group * bounds.lower.shape[1] + start, queue, at, root_below(others))
     close &= contest.live
     if close:
-        return _settle(source, centers, panel, bounds, scratch, contest, close, floor, limit)
-    return 0, True
+        _settle(source, centers, panel, bounds, scratch, contest, close, limit)
 
 
-@kernel
+@Shared
 def assign(
-    source: Source, centers: Doubles, panel: Panel, bounds: Bounds, ledger: Ledger, schedule: Schedule,
-    scratch: Scratch, start: int, end: int,
-) -> tuple[int, int, int, int, bool]:  # fmt: skip
-    """Label the rows from `start` until `end`, or until a budget is spent.
+    seat: int, start: int, stop: int, source: Source, centers: Doubles, panel: Panel, bounds: Bounds, ledger: Ledger,
+    schedule: Schedule, scratches: Scratch,
+) -> float:  # fmt: skip
+    """Label one chunk of rows."""
+    scratch, groups = take_seat(scratches, seat), len(bounds.lower)
+    packed, scored, rechecked = 0, 0, scratch.counts[RECHECKED]
+    codes, first = chunk_codes(source, panel, scratch, start, stop)
+    count, by_group = stop - start, False
+    if schedule.warm:
+        count, pairs = loosen(bounds, scratch, start, stop)
+        by_group = groups > 1 and pairs * schedule.visit_cost < count
+    if count >= schedule.crowded * (stop - start):
+        count = enqueue_all(scratch.queue, stop - start)
 
-    Returns the next row; the counts of rows packed, scores and float64 distances; and whether all was in range.
-    """
-    groups, k = len(bounds.lower), len(centers)
-    packed = scored = rechecked = 0
-    safe = True
-    while start < end and scored < schedule.score_budget and rechecked < schedule.recheck_budget:
-        stop = min(start + schedule.chunk, (start // ledger.span + 1) * ledger.span, end)
-        codes, first = chunk_codes(source, panel, scratch, start, stop)
-        count, by_group = 0, False
-        if schedule.warm:
-            count, pairs = loosen(bounds, scratch, start, stop)
-            by_group = groups > 1 and pairs * schedule.visit_cost < count
-        else:
-            for at in range(0, stop - start, TILE):
-                count = enqueue(scratch.queue, count, at, lanes_below(stop - start - at))
-
-        # Either every open row meets every center, or each meets its own group, which tightens its upper bound, and
-        # then visits the groups that are still open.
-        for turn in range(2 * groups if by_group else 1):
-            low, high, visiting = 0, groups, turn >= groups
-            if by_group:
-                low = turn - groups if visiting else turn
-                high = low + 1
-                count = queue_group(bounds, scratch, start, stop, low, visiting)
-            close_queue(scratch.queue, count)
-            for at in range(0, count, TILE):
-                floor = pack(source, panel, scratch, start, codes, first, at)
-                contest = Contest(start, at, lanes_below(count - at), low, high, visiting)
-                taken, in_range = _contest(source, centers, panel, bounds, scratch, contest, floor)
-                rechecked += taken
-                safe &= in_range
-            packed += count
-            scored += count * min((high - low) * bounds.group_size, k)
-        if schedule.fused:
-            post(source.X, centers, bounds.labels, ledger, start, stop, True)
-        start = stop
-    return start, packed, scored, rechecked, safe
+    # Either every open row meets every center, or each meets its own group, which tightens its upper bound, and then
+    # visits the groups that are still open.
+    for turn in range(2 * groups if by_group else 1):
+        low, high, visiting = 0, groups, turn >= groups
+        if by_group:
+            low = turn - groups if visiting else turn
+            high = low + 1
+            count = queue_group(bounds, scratch, start, stop, low, visiting)
+        close_queue(scratch.queue, count)
+        for at in range(0, count, TILE):
+            floor = pack(source, panel, scratch, start, codes, first, at, count)
+            contest = Contest(start, at, lanes_below(count - at), low, high, visiting)
+            _contest(source, centers, panel, bounds, scratch, contest, floor)
+        packed += count
+        scored += count * min((high - low) * bounds.group_size, len(centers))
+    if schedule.fused:
+        post(source.X, centers, bounds.labels, ledger, start, stop, 0, True)
+    scratch.counts[PACKED] += packed
+    scratch.counts[SCORED] += scored
+    rechecked = scratch.counts[RECHECKED] - rechecked
+    times = schedule.times
+    return (stop - start) * groups + packed * times[0] + scored * times[1] + rechecked * times[2]

@@ -58,7 +58,7 @@ def note_drift(bounds: Bounds, shifts: Doubles, scale: float) -> None:
 @inline
 def root_below(squares: Lanes) -> Lanes:
     """A lower bound on a distance, from one on its square."""
-    return sqrt(minimum(maximum(squares, 0), HIGHEST**2)) * DOWN
+    return sqrt(minimum(maximum(squares, 0), HIGHEST * HIGHEST)) * DOWN
 
 
 @inline

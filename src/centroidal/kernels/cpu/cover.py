@@ -12,7 +12,20 @@ from centroidal.kernels.cpu.bounds import UP
 from centroidal.kernels.cpu.encoding import WILD, Panel
 from centroidal.kernels.cpu.exact import Doubles, Floats, Ints, squared_distance
 from centroidal.kernels.cpu.matrix import Matrix
-from centroidal.kernels.cpu.screen import Scratch, Source, chunk_codes, close_queue, enqueue, lanes_below, pack, sweep
+from centroidal.kernels.cpu.screen import (
+    PACKED,
+    RECHECKED,
+    Scratch,
+    Source,
+    chunk_codes,
+    close_queue,
+    enqueue,
+    lanes_below,
+    pack,
+    sweep,
+    take_seat,
+)
+from centroidal.kernels.cpu.team import Shared
 from centroidal.kernels.cpu.vector import TILE, bits, gather, load, lowest, splat, store, total
 from centroidal.runtime.jit import inline, kernel
 
@@ -45,15 +58,15 @@ def shelter(centers: Doubles, trials: Doubles, scale: float, sheltered: Floats) 
         least = np.inf
         for trial in range(len(trials)):
             least = min(least, squared_distance(centers, center, trials, trial))
-        sheltered[center] = min(least * scale**2 / 4 / UP, WILD)
+        sheltered[center] = min(least * scale * scale / 4 / UP, WILD)
 
 
-@kernel
+@Shared
 def try_trials(
-    source: Source, trials: Doubles, panel: Panel, reach: Reach, scratch: Scratch, begin: int, end: int
-) -> tuple[int, int]:
-    """Mark the rows that each trial would take, and sum its gains. Returns the counts of rows packed and distances."""
-    packed = taken = 0
+    seat: int, begin: int, end: int, source: Source, trials: Doubles, panel: Panel, reach: Reach, scratches: Scratch
+) -> float:
+    """Mark the rows that each trial would take, and sum its gains."""
+    scratch = take_seat(scratches, seat)
     for start in range(begin, end, PAGE):
         stop, page = min(start + PAGE, end), start // PAGE
         codes, first = chunk_codes(source, panel, scratch, start, stop)
@@ -63,26 +76,26 @@ def try_trials(
             safe = load(reach.ceilings, at, TILE) < gather(reach.sheltered, 0, load(reach.owners, at, TILE))
             count = enqueue(scratch.queue, count, at - start, ~bits(safe) & lanes_below(stop - at))
         close_queue(scratch.queue, count)
-        packed += count
+        scratch.counts[PACKED] += count
         for at in range(0, count, TILE):
-            floor = pack(source, panel, scratch, start, codes, first, at)
-            sweep(scratch, panel, 0, len(trials), 0)
-            limit = gather(reach.ceilings, start, load(scratch.queue, at, TILE)) - floor
+            floor = pack(source, panel, scratch, start, codes, first, at, count)
+            sweep(scratch, panel, floor, 0, len(trials), 0)
+            limit = gather(reach.ceilings, start, load(scratch.queue, at, TILE))
             for trial in range(len(trials)):
                 beaten = (limit < load(scratch.scores, trial * TILE, TILE)) & (floor < WILD)
                 todo = ~bits(beaten) & lanes_below(count - at)
                 while todo:
                     row, todo = start + scratch.queue[at + lowest(todo)], todo & (todo - 1)
                     gain = reach.squares[row] - squared_distance(source.X, row, trials, trial)
-                    taken += 1
+                    scratch.counts[RECHECKED] += 1
                     if gain > 0:
                         reach.gains[page, trial] += _weight(reach, row) * gain
                         reach.wins[row] |= 1 << trial
-    return packed, taken
+    return 0.0
 
 
-@kernel
-def accept(X: Matrix, centers: Doubles, trial: int, scale: float, reach: Reach, begin: int, end: int) -> None:
+@Shared
+def accept(_: int, begin: int, end: int, X: Matrix, centers: Doubles, trial: int, scale: float, reach: Reach) -> float:
     """Hand the rows that `trial` won to the last center, and clear all marks."""
     center = len(centers) - 1
     for start in range(begin, end, PAGE):
@@ -95,7 +108,7 @@ def accept(X: Matrix, centers: Doubles, trial: int, scale: float, reach: Reach, 
                 row, todo = at + lowest(todo), todo & (todo - 1)
                 square = squared_distance(X, row, centers, center)
                 reach.squares[row], reach.owners[row] = square, center
-                reach.ceilings[row] = square * scale**2 * UP + 2.0**-100
+                reach.ceilings[row] = square * scale * scale * UP + 2.0**-100
         if changed:
             lanes, cost = splat(0.0, 8), 0.0
             for at in range(start, stop - 7, 8):
@@ -104,6 +117,7 @@ def accept(X: Matrix, centers: Doubles, trial: int, scale: float, reach: Reach, 
             for row in range(stop - (stop - start) % 8, stop):
                 cost += _weight(reach, row) * reach.squares[row]
             reach.costs[start // PAGE] = cost + total(lanes)
+    return 0.0
 
 
 @kernel

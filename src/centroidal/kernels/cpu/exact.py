@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from centroidal.kernels.cpu.matrix import Matrix, read, read_row
+from centroidal.kernels.cpu.team import Shared
 from centroidal.kernels.cpu.vector import Lanes, convert, fma, lane, splat, sqrt, total
 from centroidal.runtime.jit import inline, kernel
 
@@ -68,28 +69,30 @@ def label_directly(X: Matrix, centers: Doubles, labels: Ints) -> bool:
     return safe
 
 
-@kernel
-def measure(X: Matrix, centers: Doubles, labels: Ints, out: Doubles, start: int, stop: int) -> None:
+@Shared
+def measure(_: int, start: int, stop: int, X: Matrix, centers: Doubles, labels: Ints, out: Doubles) -> float:
     """out[row] = the squared distance from each row to the center of its label."""
     for row in range(start, stop):
         out[row] = squared_distance(X, row, centers, labels[row])
+    return 0.0
 
 
-@kernel
+@Shared
 def find_farthest(
-    X: Matrix, weights: Doubles, centers: Doubles, labels: Ints, rows: NDArray[np.int64], squares: Doubles, start: int,
-    stop: int,
-) -> None:  # fmt: skip
-    """Keep each cluster's farthest row of positive weight, the first of equals, and its squared distance."""
+    seat: int, start: int, stop: int, X: Matrix, weights: Doubles, centers: Doubles, labels: Ints,
+    rows: NDArray[np.int64], squares: Doubles,
+) -> float:  # fmt: skip
+    """Keep, for each seat, each cluster's farthest row of positive weight, the first of equals, and its square."""
     for row in range(start, stop):
         center = labels[row]
-        square = squared_distance(X, row, centers, center)
-        if square > squares[center] and (len(weights) == 0 or weights[row] > 0):
-            rows[center], squares[center] = row, square
+        square, record = squared_distance(X, row, centers, center), squares[seat, center]
+        if (square > record or (square == record and row < rows[seat, center])) and (not len(weights) or weights[row]):
+            rows[seat, center], squares[seat, center] = row, square
+    return 0.0
 
 
-@kernel
-def all_distances(X: Matrix, columns: Doubles, out: NDArray[np.floating], start: int, stop: int) -> None:
+@Shared
+def all_distances(_: int, start: int, stop: int, X: Matrix, columns: Doubles, out: NDArray[np.floating]) -> float:
     """out[row, j] = the distance from each row to center j, four rows by sixteen centers at a time.
 
     `columns[j // 16 * d + f, j % 16]` is column f of center j.
@@ -109,3 +112,4 @@ def all_distances(X: Matrix, columns: Doubles, out: NDArray[np.floating], start:
                 roots = sqrt(squares)
                 for j in range(min(16, k - first)):
                     out[row, first + j] = lane(roots, j)
+    return 0.0

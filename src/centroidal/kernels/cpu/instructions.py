@@ -1,6 +1,6 @@
 """LLVM's vector instructions, as plain functions of an IR builder. The only module that imports llvmlite.
 
-Vectors may be wider than a register: LLVM splits them. Only `byte_dot` names instructions of one architecture.
+Vectors may be wider than a register: LLVM splits them. Only `pause` and `packed_dot` name those of one architecture.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from centroidal.runtime.cpu import TARGET
+from centroidal.runtime.cpu import IDENTITY, TARGET
 
 Builder = Any
 Value = Any
@@ -66,6 +66,13 @@ def store(b: Builder, pointer: Value, values: Value) -> None:
     b.store(values, b.bitcast(pointer, values.type.as_pointer()), align=1)
 
 
+def load_first(b: Builder, pointer: Value, element: Any, count: Value, lanes: int) -> Value:
+    """Load `count` elements, and zeros in place of the rest, whose memory is not touched."""
+    kind = vector_of(element, lanes)
+    mask = b.icmp_signed("<", vector_of(I32, lanes)(list(range(lanes))), splat(b, b.trunc(count, I32), lanes))
+    return call(b, f"masked.load.{_name(kind)}.p0", kind, [b.bitcast(pointer, I8.as_pointer()), mask, kind(None)])
+
+
 def _addresses(b: Builder, pointer: Value, element: Any, offsets: Value) -> Value:
     pointers = b.gep(pointer, [offsets], source_etype=element)
     pointers.type = vector_of(pointers.type, offsets.type.count)  # llvmlite does not infer this
@@ -90,8 +97,25 @@ def prefetch(b: Builder, pointer: Value) -> None:
     call(b, "prefetch.p0", None, [b.bitcast(pointer, I8.as_pointer()), I32(0), I32(2), I32(1)])
 
 
+def opaque(b: Builder, word: Value) -> Value:
+    """The same 64 bits, of which the optimizer knows nothing: it cannot inline the code at such an address."""
+    return b.asm(ir.FunctionType(I64, [I64]), "", "=r,0", [word], False)
+
+
+def pause(b: Builder) -> None:
+    """Tell the core that this thread is only waiting."""
+    if IDENTITY[0].startswith("x86_64"):
+        call(b, "x86.sse2.pause", None, [])
+    elif TARGET.name == "neon":
+        call(b, "aarch64.isb", None, [I32(15)])
+
+
 def mask_bits(b: Builder, mask: Value) -> Value:
     return b.zext(b.bitcast(mask, ir.IntType(mask.type.count)), I64)
+
+
+def bits_mask(b: Builder, word: Value, lanes: int) -> Value:
+    return b.bitcast(b.trunc(word, ir.IntType(lanes)), vector_of(I1, lanes))
 
 
 def transpose_fours(b: Builder, four: Sequence[Value]) -> list[Value]:
@@ -117,26 +141,29 @@ def half_to_float(b: Builder, halves: Value) -> Value:
     return b.bitcast(b.or_(magnitude, b.shl(b.xor(wide, size), words(16))), floats)
 
 
-def byte_dot(b: Builder, rows: Value, centers: Value, sums: Value) -> Value:
-    """Add to each int32 lane the dot product of the four bytes in that lane of `rows` and of `centers`.
+def packed_dot(b: Builder, rows: Value, centers: Value, sums: Value, bits: int) -> Value:
+    """Add to each int32 lane the dot product of the 8- or 16-bit integers in that lane of `rows` and of `centers`.
 
-    Center bytes are signed. Row bytes are unsigned on x86 and signed elsewhere.
+    All are signed, except for the bytes of `rows` on x86.
     """
     lanes = TARGET.lanes
-    words, pairs, octets = vector_of(I32, lanes), vector_of(I16, 2 * lanes), vector_of(I8, 4 * lanes)
+    words, pairs = vector_of(I32, lanes), vector_of(I16, 2 * lanes)
+    packed = vector_of(ir.IntType(bits), 32 // bits * lanes)
 
     def register(x: Value, c: Value, total: Value) -> Value:
-        x, c = b.bitcast(x, octets), b.bitcast(c, octets)
+        x, c = b.bitcast(x, packed), b.bitcast(c, packed)
         if TARGET.byte_dot == "vnni":
-            return call(b, f"x86.avx512.vpdpbusd.{32 * lanes}", words, [total, x, c])
-        if TARGET.byte_dot == "sdot":
+            return call(b, f"x86.avx512.{'vpdpbusd' if bits == 8 else 'vpdpwssd'}.{32 * lanes}", words, [total, x, c])
+        if TARGET.byte_dot == "sdot" and bits == 8:
             return call(b, "aarch64.neon.sdot.v4i32.v16i8", words, [total, x, c])
         if TARGET.byte_dot == "avx2":
             first, second = ("avx512.pmaddubs.w.512", "avx512.pmaddw.d.512")
             if lanes == 8:
                 first, second = ("avx2.pmadd.ub.sw", "avx2.pmadd.wd")
-            return b.add(total, call(b, f"x86.{second}", words, [call(b, f"x86.{first}", pairs, [x, c]), pairs(1)]))
-        return words(ir.Undefined)  # never reached: such a target has no 8-bit screen
+            if bits == 8:
+                x, c = call(b, f"x86.{first}", pairs, [x, c]), pairs(1)
+            return b.add(total, call(b, f"x86.{second}", words, [x, c]))
+        return words(ir.Undefined)  # never reached: such a target has no such screen
 
     return join(
         b, [register(*parts) for parts in zip(*(split(b, v, lanes) for v in (rows, centers, sums)), strict=True)]

@@ -56,8 +56,12 @@ class _Reader:
         return llvm.gather(self.b, start, self.element, offsets, llvm.I8)
 
     def along_row(self, row: Any, column: Any, lanes: int) -> Any:
-        if self.c.enable_boundscheck:
-            self.address(row, self.b.add(column, llvm.I64(lanes - 1)))
+        if self.c.enable_boundscheck:  # a read may run on into the next rows of a contiguous matrix
+            last = self.b.add(column, llvm.I64(lanes - 1))
+            if self.kind.layout == "C":
+                self.address(self.b.add(row, self.b.sdiv(last, self.shape[1])), llvm.I64(0))
+            else:
+                self.address(row, last)
         start = self.address(row, column)
         if self.kind.layout == "C" or lanes == 1:
             return llvm.load(self.b, start, self.element, lanes)
@@ -101,6 +105,35 @@ def read_row(_: Any, X: Any, row: Any, column: Any, lanes: Any) -> Any:
 
 
 @operation
+def read_tail(_: Any, X: Any, row: Any, column: Any, lanes: Any) -> Any:
+    """X[row, column : column + lanes], with zeros past the row's end."""
+    count = lanes.literal_value
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
+        reader = _Reader(c, b, X, values[0])
+        start, left = reader.address(*values[1:3]), b.sub(reader.shape[1], values[2])
+        if X.layout == "C":
+            return reader.widen(llvm.load_first(b, start, reader.element, left, count))
+        steps = llvm.vector_of(llvm.I64, count)(list(range(count)))
+        inside = b.icmp_signed("<", steps, llvm.splat(b, left, count))
+        raw = reader.strided(start, b.select(inside, steps, steps.type(None)), reader.strides[1])
+        return reader.widen(b.select(inside, raw, raw.type(None)))
+
+    return Vec(_working(X), count)(X, types.intp, types.intp, lanes), generate
+
+
+@operation
+def read_run(_: Any, X: Any, row: Any, column: Any) -> Any:
+    """X[row : row + TILE, column], where `by_columns(X)`."""
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
+        reader = _Reader(c, b, X, values[0])
+        return reader.widen(llvm.load(b, reader.address(*values[1:]), reader.element, TILE))
+
+    return Vec(_working(X), TILE)(X, types.intp, types.intp), generate
+
+
+@operation
 def read_column(_: Any, X: Any, base: Any, rows: Any, column: Any) -> Any:
     """X[base + rows, column], for a vector of rows."""
 
@@ -130,6 +163,12 @@ def read_four_columns(_: Any, X: Any, base: Any, rows: Any, at: Any, column: Any
 def by_rows(_: Any, X: Any) -> Any:
     """Whether X is C-contiguous. A constant, so the branch not taken is not emitted."""
     return types.boolean(X), lambda *_: llvm.I1(X.layout == "C")
+
+
+@operation
+def by_columns(_: Any, X: Any) -> Any:
+    """Whether X is Fortran-contiguous, as the values of a data frame mostly are."""
+    return types.boolean(X), lambda *_: llvm.I1(X.layout == "F")
 
 
 @operation

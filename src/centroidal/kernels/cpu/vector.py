@@ -86,6 +86,7 @@ def _compare(symbol: str) -> Callable[..., Any]:
 _define(operator.add, lambda b, real, x, y: (b.fadd if real else b.add)(x, y))
 _define(operator.sub, lambda b, real, x, y: (b.fsub if real else b.sub)(x, y))
 _define(operator.mul, lambda b, real, x, y: (b.fmul if real else b.mul)(x, y))
+_define(operator.truediv, lambda b, _, x, y: b.fdiv(x, y))
 _define(operator.and_, lambda b, _, x, y: b.and_(x, y))
 _define(operator.or_, lambda b, _, x, y: b.or_(x, y))
 _define(operator.lt, _compare("<"), types.boolean)
@@ -94,9 +95,12 @@ _define(operator.eq, _compare("=="), types.boolean)
 
 def _extreme(name: str, symbol: str) -> Callable[..., Any]:
     # Each form is one instruction on its architecture. They differ on NaN, which no caller relies on.
-    if TARGET.name == "neon":
-        return _lanewise(lambda b, _, x, y: llvm.math(b, name, x, y))
-    return _lanewise(lambda b, _, x, y: b.select(b.fcmp_ordered(symbol, x, y), x, y))
+    def emit(b: Any, real: bool, x: Any, y: Any) -> Any:
+        if real and TARGET.name == "neon":
+            return llvm.math(b, name, x, y)
+        return b.select(_compare(symbol)(b, real, x, y), x, y)
+
+    return _lanewise(emit)
 
 
 @operation
@@ -110,15 +114,29 @@ def maximum(_: Any, x: Any, y: Any) -> Any:
 
 
 @operation
+def two_lowest(_: Any, block: Any, best: Any, second: Any) -> Any:
+    """The two lowest in each integer lane, among a block's vectors and the two lowest so far."""
+
+    def generate(c: Any, b: Any, signature: Any, values: Any) -> Any:
+        low, high = values[1:]
+        for v in _unstack(c, b, block, values[0], block):
+            low, high = llvm.math(b, "smin", low, v), llvm.math(b, "smin", high, llvm.math(b, "smax", low, v))
+        return c.make_tuple(b, signature.return_type, [low, high])
+
+    return types.UniTuple(best, 2)(block, best, second), generate
+
+
+@operation
 def fma(_: Any, x: Any, y: Any, z: Any) -> Any:
     """x * y + z, rounded once or twice as the processor prefers."""
     return _broadest(x, y, z)(x, y, z), _lanewise(lambda b, _, *v: llvm.math(b, "fmuladd", *v))
 
 
 @operation
-def byte_dot(_: Any, rows: Any, centers: Any, sums: Any) -> Any:
-    """sums + the dot product of the four bytes that each lane of `rows` and of `centers` holds."""
-    return sums(rows, centers, sums), _lanewise(lambda b, _, *v: llvm.byte_dot(b, *v))
+def packed_dot(_: Any, rows: Any, centers: Any, sums: Any, size: Any) -> Any:
+    """sums + the dot product of the integers of `size` bits that each lane of `rows` and of `centers` holds."""
+    generate = _lanewise(lambda b, _, *v: llvm.packed_dot(b, *v[:3], size.literal_value))
+    return sums(rows, centers, sums, size), generate
 
 
 @operation
@@ -166,6 +184,13 @@ def as_integers(_: Any, x: Any) -> Any:
 
 
 @operation
+def as_floats(_: Any, x: Any) -> Any:
+    """The bits of int32 lanes, as float32."""
+    kind = llvm.vector_of(llvm.F32, x.lanes)
+    return Vec(types.float32, x.lanes, x.depth)(x), _lanewise(lambda b, _, v: b.bitcast(v, kind))
+
+
+@operation
 def low_bytes(_: Any, x: Any) -> Any:
     """The lowest byte of each 32-bit lane, four to a float32 word."""
 
@@ -183,9 +208,10 @@ def splat(_: Any, scalar: Any, lanes: Any) -> Any:
 
 
 @operation
-def lane_numbers(_: Any) -> Any:
-    """0, 1, 2 ... across a tile."""
-    return Vec(types.int32, TILE)(), lambda *_: llvm.vector_of(llvm.I32, TILE)(list(range(TILE)))
+def lane_numbers(_: Any, lanes: Any) -> Any:
+    """0, 1, 2 ..."""
+    count = lanes.literal_value
+    return Vec(types.int32, count)(lanes), lambda *_: llvm.vector_of(llvm.I32, count)(list(range(count)))
 
 
 @operation
@@ -197,6 +223,18 @@ def lane(_: Any, x: Any, position: Any) -> Any:
 def bits(_: Any, mask: Any) -> Any:
     """A mask as an integer, lane 0 lowest."""
     return types.int64(mask), lambda c, b, _, values: llvm.mask_bits(b, values[0])
+
+
+@operation
+def compress(_: Any, x: Any, word: Any) -> Any:
+    """The lanes whose bits are set, moved to the front. Zeros follow them."""
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
+        return llvm.math(
+            b, "experimental.vector.compress", values[0], llvm.bits_mask(b, values[1], x.lanes), values[0].type(None)
+        )
+
+    return x(x, types.int64), generate
 
 
 @operation
@@ -264,6 +302,22 @@ def store(_: Any, array: Any, at: Any, x: Any) -> Any:
             llvm.store(b, b.gep(pointer, [llvm.I64(level * x.lanes)]), v)
 
     return types.void(array, types.intp, x), generate
+
+
+@operation
+def reinterpret(_: Any, array: Any, dtype: Any) -> Any:
+    """A contiguous array's memory as a flat array of another type. NumPy's `view` is slow to compile."""
+    result = types.Array(dtype.instance_type, 1, "C")
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
+        old, new = c.make_array(array)(c, b, values[0]), c.make_array(result)(c, b)
+        size = llvm.I64(result.dtype.bitwidth // 8)
+        count = b.sdiv(b.mul(old.nitems, old.itemsize), size)
+        data = b.bitcast(old.data, new.data.type)
+        c.populate_array(new, data=data, shape=[count], strides=[size], itemsize=size, meminfo=None)
+        return new._getvalue()
+
+    return result(array, dtype), generate
 
 
 @operation
