@@ -13,8 +13,8 @@ from centroidal.rows import memory
 from centroidal.rows.memory import MemoryRows
 from centroidal.rows.plan import Plan, round_up
 from centroidal.rows.screening import Screening
-from centroidal.runtime.cpu import TARGET
 from centroidal.runtime import pool
+from centroidal.runtime.cpu import TARGET
 
 SCREENS = [32] + [16] * TARGET.has_pair_dot + [8] * bool(TARGET.byte_dot)
 KINDS = ["normal", "blobs", "grid", "duplicates", "offset", "outliers", "scales", "bisectors"]
@@ -116,7 +116,13 @@ def test_other_types_and_layouts_are_read_in_place(form, d, bits):
     if form == "float16":
         X = (X / 7 * 10.0 ** rng.integers(-7, 1, X.shape) * rng.choice([-1, 1], X.shape)).astype(form)
     else:
-        X = X.T.copy().T if form == "fortran" else np.repeat(X, 2, 1)[::-1, ::2] if form == "strided" else X.astype(form)
+        X = (
+            X.T.copy().T
+            if form == "fortran"
+            else np.repeat(X, 2, 1)[::-1, ::2]
+            if form == "strided"
+            else X.astype(form)
+        )
     with strategy(bits, 3):
         check_passes(X, X[:30], None, rng, passes=3)
 

@@ -65,9 +65,8 @@ def as_weights(sample_weight: ArrayLike | None, n: int) -> Doubles | None:
     """One finite, non-negative weight for each row, not all zero."""
     if sample_weight is None:
         return None
-    weights = np.require(
-        np.full(n, sample_weight) if np.ndim(sample_weight) == 0 else sample_weight, np.float64, "CAWE"
-    )
+    weights = np.asarray(sample_weight, np.float64)
+    weights = np.require(weights, requirements=["C", "A", "W"]) if weights.ndim else np.full(n, weights)
     if weights.shape != (n,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n} rows: expected ({n},).")
     heaviest = weights.max()

@@ -31,7 +31,7 @@ def lloyd(rows: Rows, centers: Centers, max_iter: int, tol: float) -> Iterator[A
     """Yield each step. The first and the last are assignments, so the final labels belong to the final centers.
 
     The run has converged when every center is its cluster's mean, or when an iteration has saved less than `tol` times
-    the average cost of one cluster. That yardstick has no unit, and a far outlier in its own cluster adds nothing to it.
+    the average cost of one cluster. That yardstick has no unit, and an outlier in its own cluster adds nothing to it.
     """
     previous = np.inf
     for updates in range(max_iter + 1):

@@ -28,7 +28,7 @@ def random_rows(rows: Rows, k: int, rng: np.random.Generator) -> Indices:
     if rows.weights is None:
         return rng.choice(rows.shape[0], k, replace=False)
     shares = rows.weights / rows.weights.sum()
-    return _fill_up(rng.choice(len(shares), min(k, np.count_nonzero(shares)), replace=False, p=shares), k, rows)
+    return _fill_up(rng.choice(len(shares), min(k, int(np.count_nonzero(shares))), replace=False, p=shares), k, rows)
 
 
 def _fill_up(picks: Indices, k: int, rows: Rows) -> Indices:

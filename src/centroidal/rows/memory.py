@@ -21,6 +21,11 @@ _TYPICAL_PASSES = 10
 _SETUP_TIME = 60e3  # of a screen, in nanoseconds
 
 
+def _doubles(centers: Centers) -> Doubles:
+    """In the one form that kernels are compiled for."""
+    return np.require(centers, np.float64, ["C", "A", "W"])
+
+
 class MemoryRows:
     """Implements `Rows`, and the one-off passes of a fitted model."""
 
@@ -35,7 +40,10 @@ class MemoryRows:
         self._state: tuple[Doubles, Labeling, Sums] | None = None
 
     def take(self, indices: Indices) -> Centers:
-        return np.ascontiguousarray(self._X[indices], self.dtype)
+        taken = np.ascontiguousarray(self._X[indices], self.dtype)
+        if not float(np.abs(taken).max(initial=0)) <= limits.LARGEST:
+            limits.check_values(self._X)
+        return taken
 
     def _screen(self, centers: Matrix, k: int) -> Screening:
         if self._screening is None:
@@ -81,19 +89,19 @@ class MemoryRows:
 
     def nearest(self, centers: Centers) -> Labels:
         """Labels alone, with nothing kept for a later pass."""
-        centers, (n, _) = np.require(centers, np.float64, "CAW"), self.shape
+        sites, n = _doubles(centers), self.shape[0]
         if n <= 4 or n * len(centers) * self._plan.distance_time < _SETUP_TIME:
             labels = np.zeros(n, np.int32)
-            if not exact.label_directly(matrix.view(self._X), centers, labels):
+            if not exact.label_directly(matrix.view(self._X), sites, labels):
                 limits.checked_spread(self._X, centers)
             return labels
-        labeling = Labeling(Screening(self._X, self._plan, centers, len(centers), 1), centers, keep_bounds=False)
+        labeling = Labeling(Screening(self._X, self._plan, centers, len(centers), 1), sites, keep_bounds=False)
         labeling.run(None)
         return labeling.labels[:n]
 
     def squared_distances(self, centers: Centers, labels: Labels) -> Doubles:
         """From each row to the center of its label."""
-        X, centers, out = matrix.view(self._X), np.require(centers, np.float64, "CAW"), np.empty(len(labels))
+        X, centers, out = matrix.view(self._X), _doubles(centers), np.empty(len(labels))
         exact.measure(pool.job(len(X), len(X) * self._plan.distance_time), X, centers, labels, out)
         return out
 

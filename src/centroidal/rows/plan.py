@@ -62,7 +62,7 @@ class Plan:
             ladder, best = [16, 32], self.screen_time(16, 1, k)
         if TARGET.byte_dot and 16 <= self.d <= 2**16:
             coding = (15 + self.pack_time(32)) / passes
-            if coding + self.screen_time(8, 1, k) + self.recheck_time / 3 + k / 20 < best:
+            if coding + self.screen_time(8, 1, k) + self.recheck_time / 2 + min(k / 20, 20) < best:
                 ladder.insert(0, 8)
         return ladder
 
@@ -78,7 +78,7 @@ class Plan:
     def group_size(self, k: int, bits: int) -> int:
         """Centers to a group: enough to outweigh packing a row for them, and no more groups than memory allows."""
         room = (self._spare_bytes(k) - (bits == 8) * (4 * self.code_words + 16)) / 4
-        smallest = max(16, 2.5 * self.pack_time(bits) / self.score_time(bits))
+        smallest = max(16, (5 + 0.7 * self.pack_time(bits)) / self.score_time(bits))
         groups = int(min(k / smallest, room, _MAX_GROUPS))
         return min(round_up(-(-k // (groups if groups >= 3 else 1)), TARGET.block), _LARGEST_GROUP)
 

@@ -6,6 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from centroidal.kernels.cpu.cover import MAX_TRIALS as MAX_TRIALS
+
 Centers = NDArray[np.floating[Any]]
 Indices = NDArray[np.int64]
 Labels = NDArray[np.int32]
@@ -64,6 +66,3 @@ class Rows(Protocol):
 
     def cover(self, k: int) -> Cover:
         """Start a traversal that will add up to k centers."""
-
-
-MAX_TRIALS = 16

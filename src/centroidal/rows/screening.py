@@ -22,15 +22,14 @@ _NO_CODES = np.empty((0, HEADER), np.float32)
 def aligned(shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
     """Zeros that start on a cache line, so that no vector straddles two."""
     count = math.prod(shape)
-    raw = np.zeros(count + 32, dtype)
+    raw: NDArray[Any] = np.zeros(count + 32, dtype)
     first = -raw.__array_interface__["data"][0] % 64 // raw.itemsize
     return raw[first : first + count].reshape(shape)
 
 
 def choose_frame(X: Matrix, centers: Matrix) -> Frame:
     """Put the origin at the median of some rows, which outliers cannot drag away, and bring their spread near 1."""
-    n, d = X.shape
-    working = matrix.working_type(X.dtype)
+    n, working = len(X), matrix.working_type(X.dtype)
     sample = X[:: max(1, n // min(127, 15 + n // 256))].astype(working)
     if not float(np.abs(sample).max()) <= limits.LARGEST:
         limits.check_values(X)
@@ -85,10 +84,9 @@ class Screening:
     def panel(self, order: NDArray[np.integer], group_size: int) -> Panel:
         """Empty slots for centers in the given order."""
         slots, depth = round_up(len(order), BLOCK), self.plan.depth(self.bits)
-        stride = depth + 16 * (depth % 256 == 0)  # or a block's centers would share one cache set
         terms, padded = np.zeros((TERMS, slots), np.float32), np.zeros(slots, np.int32)
         terms[BIAS], terms.view(np.int32)[SLOT], padded[: len(order)] = FAR, np.arange(slots) % group_size, order
-        words, mask = np.zeros((slots, stride), np.float32), 2 ** (group_size - 1).bit_length() - 1
+        words, mask = np.zeros(slots * depth, np.float32), 2 ** (group_size - 1).bit_length() - 1
         return Panel(words, terms, padded, depth, mask, self.bits, slack(self.plan.d, self.bits))
 
     def fill(self, panel: Panel, centers: Doubles, shifts: Doubles) -> None:
@@ -106,6 +104,7 @@ class Screening:
             codes=np.empty((seats, chunk * (self.bits == 8 and not len(self._codes)), width), np.float32),
             queue=aligned((seats, chunk + 2 * TILE), np.int32),
             homes=np.empty((seats, chunk + TILE), np.int32),
+            places=aligned((seats, TILE), np.int64),
             minima=aligned((seats, round_up(groups * TILE, 32)), np.float32),
             winners=np.empty((seats, 2 * TILE), np.int32),
             distances=np.empty((seats, 2 * TILE)),

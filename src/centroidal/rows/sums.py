@@ -52,7 +52,7 @@ class Sums:
         if not posted:
             self._post(ledger.ways == 0, int(np.count_nonzero(ledger.posted != self._labels)))
         self._merge()
-        if stale := np.count_nonzero(totals.stale):
+        if stale := int(np.count_nonzero(totals.stale)):
             ledger.posted.fill(-1)
             self._post(totals.stale, self._plan.n * stale // len(totals.stale) + self._plan.n // 16)
             self._merge()

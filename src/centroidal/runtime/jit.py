@@ -103,7 +103,7 @@ class _Fragment(JITCodeLibrary):
 
 
 class _Program(_Fragment):
-    """A kernel with its fragments. Its loops are vectorized and unrolled as written, so one plain round of passes does."""
+    """A kernel with its fragments. Its loops are vectorized and unrolled as written, so one round of passes does."""
 
     def _optimize_final_module(self) -> None:
         tuning = llvm.create_pipeline_tuning_options(speed_level=2)

@@ -36,7 +36,6 @@ from centroidal.kernels.cpu.vector import (
     lowest,
     maximum,
     minimum,
-    negate,
     reinterpret,
     scatter,
     splat,
@@ -86,11 +85,7 @@ def _settle(
     X, queue, winners, distances = source.X, scratch.queue, scratch.winners, scratch.distances
     keep, squared_scale = len(bounds.upper) > 0, source.frame.scale * source.frame.scale
     size, base = bounds.group_size, contest.low * bounds.group_size
-    todo = close
-    while todo:
-        lane, todo = lowest(todo), todo & (todo - 1)
-        winners[lane] = -1
-        prefetch_row(X, contest.start + queue[contest.at + lane])
+    store(winners, 0, splat(np.int32(-1), TILE))
 
     # List the candidates, as slot * TILE + lane, and bound the rest. The list overwrites scores already read.
     listed, count = reinterpret(scratch.scores, np.int32), 0
@@ -138,14 +133,14 @@ def _settle(
 
 @inline
 def _contest(
-    source: Source, centers: Doubles, panel: Panel, bounds: Bounds, scratch: Scratch, contest: Contest, floor: Lanes
-) -> None:
-    """Give a packed tile its labels and new bounds."""
+    source: Source, k: int, panel: Panel, bounds: Bounds, scratch: Scratch, contest: Contest, floor: Lanes
+) -> tuple[int, Lanes]:
+    """Give a packed tile its labels and new bounds. Returns the lanes that are too close to call, and their limits."""
     queue, start, at, size = scratch.queue, contest.start, contest.at, bounds.group_size
     best = second = sibling = splat(np.float32(np.inf), TILE)  # sibling: the second lowest in the leader's group
     leader = home = splat(np.int32(0), TILE)
     for group in range(contest.low, contest.high):
-        stop = min((group + 1) * size, len(centers))
+        stop = min((group + 1) * size, k)
         least, next_least, slots = sweep(scratch, panel, floor, group * size, stop, contest.low * size)
         store(scratch.minima, group * TILE, least)
         leads = least < best
@@ -179,9 +174,11 @@ def _contest(
         for group in range(contest.low, contest.high):
             others = where(home == group, sibling, load(scratch.minima, group * TILE, TILE))
             _put(bounds.lower, group * bounds.lower.shape[1] + start, queue, at, root_below(others))
-    close &= contest.live
-    if close:
-        _settle(source, centers, panel, bounds, scratch, contest, close, limit)
+    todo = close = close & contest.live
+    while todo:
+        prefetch_row(source.X, start + queue[at + lowest(todo)])
+        todo &= todo - 1
+    return close, limit
 
 
 @Shared
@@ -209,12 +206,20 @@ def assign(
             high = low + 1
             count = queue_group(bounds, scratch, start, stop, low, visiting)
         close_queue(scratch.queue, count)
-        for at in range(0, count, TILE):
-            floor = pack(source, panel, scratch, start, codes, first, at, count)
-            contest = Contest(start, at, lanes_below(count - at), low, high, visiting)
-            _contest(source, centers, panel, bounds, scratch, contest, floor)
+        slots = min(high * bounds.group_size, len(centers)) - low * bounds.group_size
+        # A tile is settled after the next is packed, which gives its rows time to arrive from memory.
+        contest, close = Contest(start, 0, 0, low, high, visiting), 0
+        floor = limit = splat(np.float32(0), TILE)
+        for at in range(0, count + TILE, TILE):
+            if at < count:
+                floor = pack(source, panel, scratch, start, codes, first, at, count)
+            if close:
+                _settle(source, centers, panel, bounds, scratch, contest, close, limit)
+            if at < count:
+                contest = Contest(start, at, lanes_below(count - at), low, high, visiting)
+                close, limit = _contest(source, len(centers), panel, bounds, scratch, contest, floor)
         packed += count
-        scored += count * min((high - low) * bounds.group_size, len(centers))
+        scored += count * slots
     if schedule.fused:
         post(source.X, centers, bounds.labels, ledger, start, stop, 0, True)
     scratch.counts[PACKED] += packed

@@ -122,7 +122,7 @@ def accept(_: int, begin: int, end: int, X: Matrix, centers: Doubles, trial: int
 
 @kernel
 def locate(reach: Reach, n: int, shares: Doubles, rows: NDArray[np.int64]) -> None:
-    """Find the rows at which the running cost passes the given shares of the whole. Rows that cost 0 are never found."""
+    """Find the rows at which the running cost passes the given shares of the whole. None of them costs 0."""
     whole = 0.0
     for page in range(len(reach.costs)):
         whole += reach.costs[page]

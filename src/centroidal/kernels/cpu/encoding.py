@@ -3,7 +3,7 @@
 A *word* is 32 bits: one float32 value, or two or four quantized ones. All are stored in float32 arrays.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from centroidal.kernels.cpu.exact import Doubles, Floats, Ints
 from centroidal.kernels.cpu.matrix import Matrix, prefetch_row, read, read_row
 from centroidal.kernels.cpu.team import Shared
 from centroidal.kernels.cpu.vector import (
+    BLOCK,
     absolute,
     convert,
     fma,
@@ -53,17 +54,17 @@ class Frame(NamedTuple):
 class Panel(NamedTuple):
     """Centers, one a *slot*, in an order that keeps each group together."""
 
-    words: Floats  # (slots, stride): -2c in float32, or c in 16 or 8 bits
+    words: Floats  # [slot // BLOCK][word][slot % BLOCK]: -2c in float32, or c in 16 or 8 bits
     terms: Floats  # (TERMS, slots)
     order: Ints  # (slots,): the center in each; those past the first k are unused
-    depth: int  # words in use for each center
+    depth: int  # words for each center
     slot_mask: int  # the bits that number a slot within its group, as the SLOT terms do
     bits: int  # for one value
     slack: float  # a score errs by at most slack * (|x|^2 + |c|^2), besides the residuals of 8-bit codes
 
 
 @inline
-def _place(X: Matrix, row: int, frame: Frame, values: Floats) -> tuple[float, float]:
+def _place(X: Matrix, row: int, frame: Frame, values: Floats) -> tuple[Any, Any]:
     """Write a row in the frame to `values`, which is padded with zeros. Returns its squared norm and its peak."""
     d = X.shape[1]
     if d < 16:
@@ -82,7 +83,7 @@ def _place(X: Matrix, row: int, frame: Frame, values: Floats) -> tuple[float, fl
 
 
 @inline
-def _quantize(values: Floats, peak: float, levels: int, zero: int, out: Floats, at: int) -> tuple[float, float, float]:
+def _quantize(values: Floats, peak: float, levels: int, zero: int, out: Floats, at: int) -> tuple[Any, Any, Any]:
     """Write round(values / step) + zero as bytes. Returns the step, the residual's norm and the sum of the levels."""
     step = np.float32(max(peak, 2.0**-100) / levels)
     inverse = np.float32(1) / step
@@ -113,8 +114,8 @@ def fill_panel(
     seat: int, start: int, stop: int, centers: Doubles, shifts: Doubles, frame: Frame, panel: Panel, buffers: Floats
 ) -> float:
     """Write the centers whose shift is not 0 to their slots."""
-    words, terms, values = panel.words, panel.terms, buffers[seat]
-    integers, halves = reinterpret(terms, np.int32), reinterpret(words, np.int16)
+    terms, values = panel.terms, buffers[seat]  # each center's words overwrite its values
+    integers, halves = reinterpret(terms, np.int32), reinterpret(values, np.int16)
     for slot in range(start, stop):
         center = panel.order[slot]
         if shifts[center] == 0:
@@ -127,15 +128,17 @@ def fill_panel(
                 values[column] = 0
         terms[NORM, slot] = np.sqrt(square)
         if panel.bits == 8:
-            step, residual, levels = _quantize(values, peak, CENTER_LEVELS, 0, words, slot * words.shape[1])
+            step, residual, levels = _quantize(values, peak, CENTER_LEVELS, 0, values, 0)
             terms[CENTER_STEP, slot], terms[CENTER_RESIDUAL, slot] = -2 * step, residual
             integers[OFFSET * terms.shape[1] + slot] = -ROW_ZERO * int(levels)
         elif panel.bits == 16:
             inverse = NORM_LEVELS / np.sqrt(max(square, LEAST_SQUARE))
             terms[CENTER_STEP, slot] = -2 / inverse
             for column in range(2 * panel.depth):
-                halves[2 * slot * words.shape[1] + column] = np.rint(values[column] * inverse)
-        else:
-            for column in range(panel.depth):
-                words[slot, column] = -2 * values[column]
+                halves[column] = np.rint(values[column] * inverse)
+        first, factor = (slot - slot % BLOCK) * panel.depth + slot % BLOCK, np.float32(-2)
+        for word in range(panel.depth):
+            panel.words[first + word * BLOCK] = values[word] * factor if panel.bits == 32 else values[word]
+        for column in range(centers.shape[1], len(values)):
+            values[column] = 0
     return 0.0

@@ -125,8 +125,8 @@ def transpose_fours(b: Builder, four: Sequence[Value]) -> list[Value]:
     def weave(first: Value, second: Value, pattern: Sequence[int]) -> Value:
         return shuffle(b, first, second, [at + p % 4 + p // 4 * lanes for at in range(0, lanes, 4) for p in pattern])
 
-    halves = [(weave(*four[:2], p), weave(*four[2:], p)) for p in ((0, 4, 1, 5), (2, 6, 3, 7))]
-    return [weave(*pair, p) for pair in halves for p in ((0, 1, 4, 5), (2, 3, 6, 7))]
+    halves = [(weave(four[0], four[1], p), weave(four[2], four[3], p)) for p in ((0, 4, 1, 5), (2, 6, 3, 7))]
+    return [weave(first, second, p) for first, second in halves for p in ((0, 1, 4, 5), (2, 3, 6, 7))]
 
 
 def half_to_float(b: Builder, halves: Value) -> Value:

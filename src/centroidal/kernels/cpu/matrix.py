@@ -56,12 +56,8 @@ class _Reader:
         return llvm.gather(self.b, start, self.element, offsets, llvm.I8)
 
     def along_row(self, row: Any, column: Any, lanes: int) -> Any:
-        if self.c.enable_boundscheck:  # a read may run on into the next rows of a contiguous matrix
-            last = self.b.add(column, llvm.I64(lanes - 1))
-            if self.kind.layout == "C":
-                self.address(self.b.add(row, self.b.sdiv(last, self.shape[1])), llvm.I64(0))
-            else:
-                self.address(row, last)
+        if self.c.enable_boundscheck:
+            self.address(row, self.b.add(column, llvm.I64(lanes - 1)))
         start = self.address(row, column)
         if self.kind.layout == "C" or lanes == 1:
             return llvm.load(self.b, start, self.element, lanes)
@@ -88,7 +84,7 @@ def read(_: Any, X: Any, row: Any, column: Any) -> Any:
 
     def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
         reader = _Reader(c, b, X, values[0])
-        return b.extract_element(reader.widen(reader.along_row(*values[1:], 1)), llvm.I32(0))
+        return b.extract_element(reader.widen(reader.along_row(values[1], values[2], 1)), llvm.I32(0))
 
     return _working(X)(X, types.intp, types.intp), generate
 
@@ -99,7 +95,7 @@ def read_row(_: Any, X: Any, row: Any, column: Any, lanes: Any) -> Any:
 
     def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
         reader = _Reader(c, b, X, values[0])
-        return reader.widen(reader.along_row(*values[1:3], lanes.literal_value))
+        return reader.widen(reader.along_row(values[1], values[2], lanes.literal_value))
 
     return Vec(_working(X), lanes.literal_value)(X, types.intp, types.intp, lanes), generate
 
@@ -146,17 +142,36 @@ def read_column(_: Any, X: Any, base: Any, rows: Any, column: Any) -> Any:
 
 
 @operation
-def read_four_columns(_: Any, X: Any, base: Any, rows: Any, at: Any, column: Any) -> Any:
-    """X[base + rows[at : at + TILE], column : column + 4], transposed: a block with one vector for each column."""
+def note_rows(_: Any, X: Any, base: Any, rows: Any, places: Any) -> Any:
+    """Write to `places` where the rows base + rows lie in X, in bytes."""
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> None:
+        reader, wide = _Reader(c, b, X, values[0]), llvm.vector_of(llvm.I64, TILE)
+        numbers = b.add(b.sext(values[2], wide), llvm.splat(b, values[1], TILE))
+        offsets = b.mul(numbers, llvm.splat(b, reader.strides[0], TILE))
+        llvm.store(b, c.make_array(places)(c, b, values[3]).data, offsets)
+
+    return types.void(X, types.intp, rows, places), generate
+
+
+@operation
+def read_four_columns(_: Any, X: Any, places: Any, column: Any) -> Any:
+    """Four columns of the rows that `note_rows` has noted, transposed: a block with one vector for each column.
+
+    X is C-contiguous.
+    """
 
     def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
-        reader = _Reader(c, b, X, values[0])
-        listed = b.gep(c.make_array(rows)(c, b, values[2]).data, [values[3]])
-        offsets = [b.sext(b.load(b.gep(listed, [llvm.I64(lane)])), llvm.I64) for lane in range(TILE)]
-        fours = [reader.along_row(b.add(values[1], offset), values[4], 4) for offset in offsets]
+        reader, listed = _Reader(c, b, X, values[0]), c.make_array(places)(c, b, values[1]).data
+        start = reader.address(llvm.I64(0), values[2])
+        offsets = [b.load(b.gep(listed, [llvm.I64(lane)])) for lane in range(TILE)]
+        if c.enable_boundscheck:
+            last = b.add(b.sdiv(offsets[-1], reader.size), b.add(values[2], llvm.I64(3)))
+            cgutils.do_boundscheck(c, b, last, reader.array.nitems)
+        fours = [llvm.load(b, b.gep(start, [offset]), reader.element, 4) for offset in offsets]
         return stack(b, llvm.transpose_fours(b, [reader.widen(llvm.join(b, fours[first::4])) for first in range(4)]))
 
-    return Vec(_working(X), TILE, 4)(X, types.intp, rows, types.intp, types.intp), generate
+    return Vec(_working(X), TILE, 4)(X, places, types.intp), generate
 
 
 @operation

@@ -36,6 +36,7 @@ from centroidal.kernels.cpu.matrix import (
     Matrix,
     by_columns,
     by_rows,
+    note_rows,
     prefetch_row,
     read_column,
     read_four_columns,
@@ -90,6 +91,7 @@ class Scratch(NamedTuple):
     codes: Floats
     queue: Ints  # the rows that reach the screen, counted from the chunk's first
     homes: Ints  # for each row, the group of its label; -1 if its bounds have settled it
+    places: NDArray[np.int64]  # [TILE]: where the tile's rows lie
     minima: Floats  # [group][TILE]
     winners: Ints  # [TILE], as are the distances
     distances: Doubles
@@ -102,8 +104,8 @@ PACKED, SCORED, RECHECKED, UNSAFE = range(4)  # in Scratch.counts
 @inline
 def take_seat(s: Scratch, seat: int) -> Scratch:
     return Scratch(
-        s.tile[seat], s.scores[seat], s.values[seat], s.codes[seat], s.queue[seat], s.homes[seat], s.minima[seat],
-        s.winners[seat], s.distances[seat], s.counts[seat],
+        s.tile[seat], s.scores[seat], s.values[seat], s.codes[seat], s.queue[seat], s.homes[seat], s.places[seat],
+        s.minima[seat], s.winners[seat], s.distances[seat], s.counts[seat],
     )  # fmt: skip
 
 
@@ -173,10 +175,11 @@ def _pack_floats(source: Source, scratch: Scratch, start: int, at: int, count: i
     X, frame, tile, queue = source.X, source.frame, scratch.tile, scratch.queue
     d, asked = X.shape[1], 0
     if by_rows(X) and (d >= 4 or start + queue[at + TILE - 1] + 4 <= len(X)):  # narrow rows are read past their end
+        note_rows(X, start, load(queue, at, TILE), scratch.places)
         for near in range(0, d, 4):
             asked = _look_ahead(X, start, queue, at, count, near, asked)
             column = max(min(near, d - 4), 0)
-            moved = read_four_columns(X, start, queue, at, column) - each(frame.origin, column, 1, 4)
+            moved = read_four_columns(X, scratch.places, column) - each(frame.origin, column, 4)
             store(tile, (HEADER + column) * TILE, convert(moved * frame.scale, np.float32))
     else:
         rows, run = load(queue, at, TILE), by_columns(X) and is_run(queue, at)
@@ -210,9 +213,10 @@ def pack(
     """Make the tile of the rows start + queue[at : at + TILE]. Returns their *floors*: their share of each score."""
     tile, asked = scratch.tile, 0
     if panel.bits == 8:
+        note_rows(codes, first, load(scratch.queue, at, TILE), scratch.places)
         for word in range(0, codes.shape[1], 4):
             asked = _look_ahead(codes, first, scratch.queue, at, count, word, asked)
-            store(tile, word * TILE, read_four_columns(codes, first, scratch.queue, at, word))
+            store(tile, word * TILE, read_four_columns(codes, scratch.places, word))
         squares = load(tile, SQUARE * TILE, TILE)
         store(tile, _REACH * TILE, sqrt(squares) + load(tile, RESIDUAL * TILE, TILE))
     else:
@@ -225,28 +229,28 @@ def pack(
 
 @inline
 def _term(panel: Panel, term: int, slot: int) -> Lanes:
-    return each(panel.terms, term * panel.terms.shape[1] + slot, 1, BLOCK)
+    return each(panel.terms, term * panel.terms.shape[1] + slot, BLOCK)
 
 
 @inline
 def _float_scores(tile: Floats, panel: Panel, slot: int, floor: Lanes) -> Lanes:
-    stride, scores = panel.words.shape[1], _term(panel, BIAS, slot) + floor
+    scores = _term(panel, BIAS, slot) + floor
     for word in range(panel.depth):
-        centers = each(panel.words, slot * stride + word, stride, BLOCK)
+        centers = each(panel.words, slot * panel.depth + word * BLOCK, BLOCK)
         scores = fma(centers, load(tile, (HEADER + word) * TILE, TILE), scores)
     return scores
 
 
 @inline
 def _coded_scores(tile: Floats, panel: Panel, slot: int, floor: Lanes) -> Lanes:
-    stride, dots = panel.words.shape[1], as_integers(_term(panel, OFFSET, slot))
+    dots = as_integers(_term(panel, OFFSET, slot))
     if panel.bits == 8:
         for word in range(panel.depth):
-            centers = each(panel.words, slot * stride + word, stride, BLOCK)
+            centers = each(panel.words, slot * panel.depth + word * BLOCK, BLOCK)
             dots = packed_dot(load(tile, (HEADER + word) * TILE, TILE), centers, dots, 8)
     else:
         for word in range(panel.depth):
-            centers = each(panel.words, slot * stride + word, stride, BLOCK)
+            centers = each(panel.words, slot * panel.depth + word * BLOCK, BLOCK)
             dots = packed_dot(load(tile, (HEADER + word) * TILE, TILE), centers, dots, 16)
     products = convert(dots, np.float32) * _term(panel, CENTER_STEP, slot)
     scores = fma(products, load(tile, STEP * TILE, TILE), _term(panel, BIAS, slot) + floor)
@@ -266,10 +270,8 @@ def sweep(scratch: Scratch, panel: Panel, floor: Lanes, low: int, high: int, bas
     tile, mask = scratch.tile, panel.slot_mask
     best = second = splat(np.int32(_INFINITY), TILE)
     for slot in range(low, high, BLOCK):
-        if panel.bits == 32:
-            block = _float_scores(tile, panel, slot, floor)
-        else:
-            block = _coded_scores(tile, panel, slot, floor)
+        plain = panel.bits == 32
+        block = _float_scores(tile, panel, slot, floor) if plain else _coded_scores(tile, panel, slot, floor)
         store(scratch.scores, (slot - base) * TILE, block)
         best, second = two_lowest(as_integers(block) & ~mask | as_integers(_term(panel, SLOT, slot)), best, second)
     return as_floats(maximum(best & ~mask, 0)), as_floats(maximum(second & ~mask, 0)), (best & mask) + low
@@ -277,7 +279,7 @@ def sweep(scratch: Scratch, panel: Panel, floor: Lanes, low: int, high: int, bas
 
 @inline
 def ceiling(tile: Floats, panel: Panel, best: Lanes, slots: Lanes) -> Lanes:
-    """An upper bound on each row's squared distance to the center in its slot, for which `sweep` has returned `best`."""
+    """An upper bound on each row's squared distance to the center in its slot, whose score was `best`."""
     count = panel.terms.shape[1]
     norms = gather(panel.terms, NORM * count, slots)
     width = fma(fma(norms, norms, load(tile, SQUARE * TILE, TILE)), 2 * panel.slack, 2 * _UNDERFLOW)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from centroidal.kernels.cpu.exact import Doubles, Ints, difference
-from centroidal.kernels.cpu.matrix import Matrix, read_tail
+from centroidal.kernels.cpu.matrix import Matrix, prefetch_row, read_tail
 from centroidal.kernels.cpu.screen import lanes_below
 from centroidal.kernels.cpu.team import Shared
 from centroidal.kernels.cpu.vector import (
@@ -81,11 +81,16 @@ def post(
 ) -> None:
     """Move the rows whose label has changed from one cluster's entry to the other's."""
     _, k, stride = ledger.entries.shape
-    part = start // ledger.span
-    for at in range(start, stop, TILE):
+    part, ahead = start // ledger.span, 0
+    for at in range(start - TILE, stop, TILE):
+        moved, ahead, following = ahead, 0, at + TILE
+        if following < stop:
+            same = load(labels, following, TILE) == load(ledger.posted, following, TILE)
+            todo = ahead = ~bits(same) & lanes_below(stop - following)
+            while todo and X.shape[1] > 8:
+                prefetch_row(X, following + lowest(todo))
+                todo &= todo - 1
         part += at >= (part + 1) * ledger.span
-        now = load(labels, at, TILE)
-        moved = ~bits(now == load(ledger.posted, at, TILE)) & lanes_below(stop - at)
         if not moved:
             continue
         while moved:
@@ -97,7 +102,7 @@ def post(
                     _enter(X, row, centers, center, weight, ledger.entries, (part * k + center) * stride)
                 center, left, weight = left, np.int32(-1), -weight
         if commit:
-            store(ledger.posted, at, now)
+            store(ledger.posted, at, load(labels, at, TILE))
 
 
 @Shared

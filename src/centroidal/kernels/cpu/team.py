@@ -144,7 +144,7 @@ def _lead(board: Words, job: Job, code: int, arguments: int) -> bool:
 
 
 class Shared:
-    """Decorates `step(seat, start, stop, *arguments)`, which returns the time that it took beyond the job's estimate."""
+    """Decorates `step(seat, start, stop, *arguments)`, which returns its time beyond the job's estimate."""
 
     def __init__(self, step: Callable[..., float]) -> None:
         inlined, name = inline(step), f"{step.__module__}.{step.__name__}"

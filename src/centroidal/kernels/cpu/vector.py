@@ -135,7 +135,7 @@ def fma(_: Any, x: Any, y: Any, z: Any) -> Any:
 @operation
 def packed_dot(_: Any, rows: Any, centers: Any, sums: Any, size: Any) -> Any:
     """sums + the dot product of the integers of `size` bits that each lane of `rows` and of `centers` holds."""
-    generate = _lanewise(lambda b, _, *v: llvm.packed_dot(b, *v[:3], size.literal_value))
+    generate = _lanewise(lambda b, _, x, c, total, __: llvm.packed_dot(b, x, c, total, size.literal_value))
     return sums(rows, centers, sums, size), generate
 
 
@@ -284,7 +284,7 @@ def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     result = Vec(array.dtype, lanes.literal_value)
 
     def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
-        pointer = _pointer(c, b, array, *values[:2], result.lanes)
+        pointer = _pointer(c, b, array, values[0], values[1], result.lanes)
         return llvm.load(b, pointer, c.get_value_type(array.dtype), result.lanes)
 
     return result(array, types.intp, lanes), generate
@@ -297,7 +297,7 @@ def store(_: Any, array: Any, at: Any, x: Any) -> Any:
         return None
 
     def generate(c: Any, b: Any, _: Any, values: Any) -> None:
-        pointer = _pointer(c, b, array, *values[:2], x.lanes * x.depth)
+        pointer = _pointer(c, b, array, values[0], values[1], x.lanes * x.depth)
         for level, v in enumerate(_unstack(c, b, x, values[2], x)):
             llvm.store(b, b.gep(pointer, [llvm.I64(level * x.lanes)]), v)
 
@@ -321,15 +321,15 @@ def reinterpret(_: Any, array: Any, dtype: Any) -> Any:
 
 
 @operation
-def each(_: Any, array: Any, at: Any, stride: Any, depth: Any) -> Any:
-    """A block whose vector i has `array[at + i * stride]` in every lane of a tile."""
+def each(_: Any, array: Any, at: Any, depth: Any) -> Any:
+    """A block whose vector i has `array[at + i]` in every lane of a tile."""
     result = Vec(array.dtype, TILE, depth.literal_value)
 
     def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
-        places = [b.add(values[1], b.mul(values[2], llvm.I64(level))) for level in range(result.depth)]
+        places = [b.add(values[1], llvm.I64(level)) for level in range(result.depth)]
         return stack(b, [llvm.splat(b, b.load(_pointer(c, b, array, values[0], p)), TILE) for p in places])
 
-    return result(array, types.intp, types.intp, depth), generate
+    return result(array, types.intp, depth), generate
 
 
 def _check_offsets(c: Any, b: Any, kind: Any, array: Any, at: Any, offsets: Any) -> None:

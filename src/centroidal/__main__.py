@@ -1,0 +1,5 @@
+"""`python -m centroidal` is the `centroidal` command."""
+
+from centroidal.cli.main import main
+
+main()
