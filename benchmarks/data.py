@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 import numpy as np
+import scipy.sparse
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.datasets import load_sample_images
+from sklearn.feature_extraction.text import TfidfTransformer
 
 FIXED_SHAPES = [
     (1_000_000, 2, 100),
@@ -67,3 +69,14 @@ def embeddings():
 
 
 REAL = {"pixels": (pixels, 64), "patches": (patches, 256), "letter": (letter, 26), "embeddings": (embeddings, 1024)}
+
+
+def text(n=100_000, d=50_000, topics=200):
+    """TF-IDF rows of generated documents: 80 words on average, half from a topic's Zipf law and half from a shared one."""
+    rng = np.random.default_rng(0)
+    rows = np.repeat(np.arange(n), 5 + rng.poisson(75, n))
+    ranks = (d ** rng.random(len(rows))).astype(int) - 1
+    offsets = rng.integers(d, size=topics)[rng.integers(topics, size=n)]
+    words = np.where(rng.random(len(rows)) < 0.5, ranks, (ranks * 7919 + offsets[rows]) % d)
+    counts = scipy.sparse.csr_matrix((np.ones(len(rows)), (rows, words)), (n, d))
+    return TfidfTransformer().fit_transform(counts)

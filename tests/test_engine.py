@@ -99,7 +99,7 @@ def test_cover_matches_the_reference(kind, n, d, k, dtype, bits, seed):
     X, weights = strained(kind, n, d, k, rng)[0].astype(dtype), rng.random(n) if seed % 2 else None
     picks = [0]
     with strategy(bits, 1):
-        cover = MemoryRows(X, weights).cover(6)
+        cover = MemoryRows(X, weights).cover(6, X[:0])
         for _ in range(5):
             assert cover.add(picks[-1]) == pytest.approx(reference.cost(X, X[picks], weights), rel=1e-11, abs=0)
             trials = rng.integers(n, size=1 + seed % 11)

@@ -6,13 +6,27 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from centroidal.estimators.functions import kmeans_plusplus, lloyd_steps, nearest
     from centroidal.estimators.kmeans import KMeans
+    from centroidal.estimators.minibatch import MiniBatchKMeans
+    from centroidal.estimators.sweeps import choose_k, kmeans_batch
     from centroidal.runtime.pool import threads
 
-__all__ = ["KMeans", "kmeans_plusplus", "lloyd_steps", "nearest", "threads"]
+__all__ = [
+    "KMeans",
+    "MiniBatchKMeans",
+    "choose_k",
+    "kmeans_batch",
+    "kmeans_plusplus",
+    "lloyd_steps",
+    "nearest",
+    "threads",
+]
 
 # Names load on first use: scikit-learn and Numba take a second to import.
 _HOMES = {
     "KMeans": "estimators.kmeans",
+    "MiniBatchKMeans": "estimators.minibatch",
+    "choose_k": "estimators.sweeps",
+    "kmeans_batch": "estimators.sweeps",
     "kmeans_plusplus": "estimators.functions",
     "lloyd_steps": "estimators.functions",
     "nearest": "estimators.functions",

@@ -4,12 +4,13 @@ The values in X are not read here: the first pass finds NaN and infinity at no e
 """
 
 import numbers
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from centroidal.rows import limits
+from centroidal.rows import limits, sparse
 from centroidal.rows.protocol import Centers, Doubles
 
 RandomSource = int | np.random.Generator | np.random.RandomState | None
@@ -19,13 +20,28 @@ def _is_ready(X: Any) -> bool:
     return type(X) is np.ndarray and X.dtype.kind in "fiub" and X.itemsize <= 8 and X.dtype.isnative and X.flags.aligned
 
 
-def as_matrix(X: Any, name: str = "X") -> NDArray[Any]:
+def as_matrix(X: Any, name: str = "X", any_width: bool = False) -> NDArray[Any]:
     """A 2-D array of real numbers with a row and a column, copied only if it has to be."""
     if not (_is_ready(X) and X.ndim == 2 and X.size):
         X = _convert(X, name)
-    if X.shape[1] > limits.MAX_COLUMNS:
+    if X.shape[1] > limits.MAX_COLUMNS and not any_width:
         raise ValueError(f"{name} has {X.shape[1]:,} columns, and the limit is {limits.MAX_COLUMNS:,}.")
     return X
+
+
+def as_data(X: Any) -> Any:
+    """A matrix as `as_matrix` gives it, or a tidy sparse one."""
+    if not hasattr(X, "tocsr"):
+        return as_matrix(X)
+    if X.ndim != 2 or 0 in X.shape or X.dtype.kind not in "fiub" or X.shape[1] >= 2**31:
+        raise ValueError(f"X must have rows and under 2^31 columns of real numbers, got {X.dtype} of shape {X.shape}.")
+    return sparse.tidy(X)
+
+
+def check_finite(data: Any) -> None:
+    """Read every value now, for a method that may not."""
+    if isinstance(data, np.ndarray):  # a sparse matrix has been read
+        limits.check_values(data)
 
 
 def _convert(X: Any, name: str) -> NDArray[Any]:
@@ -48,7 +64,7 @@ def _convert(X: Any, name: str) -> NDArray[Any]:
 
 def as_centers(centers: Any, name: str, d: int, dtype: np.dtype[Any]) -> Centers:
     """A finite copy with d columns."""
-    given = as_matrix(centers, name)
+    given = as_matrix(centers.toarray() if hasattr(centers, "toarray") else centers, name, any_width=True)
     if given.shape[1] != d:
         raise ValueError(
             f"The shape of the {name} {given.shape} does not match the number of features of the data {d}."
@@ -90,18 +106,26 @@ def as_count(value: Any, name: str) -> int:
     return int(value)
 
 
-def as_cluster_count(n_clusters: Any, n: int) -> int:
+def as_choice(value: Any, name: str, choices: Collection[str], others: str = "") -> str:
+    if not (isinstance(value, str) and value in choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}{others}, got {value!r}.")
+    return value
+
+
+def as_cluster_count(n_clusters: Any, n: int, fixed: int = 0) -> int:
     k = as_count(n_clusters, "n_clusters")
-    if k > n:
+    if k < fixed:
+        raise ValueError(f"n_clusters={k} is less than the {fixed} fixed_centers, which count toward it.")
+    if k > n + fixed:
         raise ValueError(f"There are more clusters than rows: n_samples={n} should be >= n_clusters={k}.")
     return k
 
 
-def as_tolerance(tol: Any) -> float:
+def as_tolerance(tol: Any, name: str = "tol") -> float:
     if isinstance(tol, bool) or not isinstance(tol, numbers.Real):
-        raise TypeError(f"tol must be a number, got {tol!r}.")
+        raise TypeError(f"{name} must be a number, got {tol!r}.")
     if not 0 <= float(tol) < np.inf:
-        raise ValueError(f"tol must be finite and not negative, got {tol}.")
+        raise ValueError(f"{name} must be finite and not negative, got {tol}.")
     return float(tol)
 
 

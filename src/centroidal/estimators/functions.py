@@ -8,39 +8,40 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from centroidal.estimators import checks
-from centroidal.methods.lloyd import Assignment, lloyd
+from centroidal.estimators.metrics import MetricName, metric_named
+from centroidal.methods.lloyd import Assignment, Rules, lloyd
 from centroidal.methods.seeding import greedy_plusplus
-from centroidal.rows.memory import MemoryRows
-from centroidal.rows.protocol import Centers, Doubles, Indices, Labels
+from centroidal.rows.protocol import Centers, Doubles, Indices, Labels, Rows
+
+_EUCLIDEAN = metric_named("euclidean")
 
 
-def _rows(X: ArrayLike, sample_weight: ArrayLike | None = None) -> MemoryRows:
-    X = checks.as_matrix(X)
-    return MemoryRows(X, checks.as_weights(sample_weight, len(X)))
+def _rows(X: ArrayLike, sample_weight: ArrayLike | None) -> Rows:
+    data = checks.as_data(X)
+    return _EUCLIDEAN.rows(data, checks.as_weights(sample_weight, data.shape[0]))
 
 
-def nearest(X: ArrayLike, centers: ArrayLike, *, metric: Literal["euclidean"] = "euclidean") -> tuple[Labels, Doubles]:
+def nearest(X: ArrayLike, centers: ArrayLike, *, metric: MetricName = "euclidean") -> tuple[Labels, Doubles]:
     """Find each row's nearest center, exactly. A tie goes to the smallest index.
 
     Parameters
     ----------
     X : array-like of shape (n, d)
     centers : array-like of shape (k, d)
-    metric : "euclidean"
+    metric : "euclidean", "cosine" or "great_circle"
 
     Returns
     -------
     labels : int32 array of shape (n,)
     distances : float64 array of shape (n,)
-        Distances, not their squares.
+        Distances, not their squares: 1 - cos under "cosine", and km under "great_circle".
     """
-    if metric != "euclidean":
-        raise ValueError(f"metric must be 'euclidean', got {metric!r}.")
-    rows = _rows(X)
-    sites = checks.as_centers(centers, "centers", rows.shape[1], np.dtype(np.float64))
+    data, space = checks.as_data(X), metric_named(metric)
+    rows = space.rows(data, None)
+    sites = space.embed(checks.as_centers(centers, "centers", data.shape[1], np.dtype(np.float64)))
     labels = rows.nearest(sites)
     squares = rows.squared_distances(sites, labels)
-    return labels, np.sqrt(squares, out=squares)
+    return labels, space.distances(np.sqrt(squares, out=squares))
 
 
 def kmeans_plusplus(
@@ -63,7 +64,7 @@ def kmeans_plusplus(
     """
     rows = _rows(X, sample_weight)
     k = checks.as_cluster_count(n_clusters, rows.shape[0])
-    indices = greedy_plusplus(rows, k, checks.as_generator(random_state))
+    indices = greedy_plusplus(rows, k, np.empty((0, rows.shape[1])), checks.as_generator(random_state))
     return rows.take(indices), indices
 
 
@@ -98,10 +99,12 @@ def lloyd_steps(
     rows = _rows(X, sample_weight)
     centers = checks.as_centers(init, "initial centers", rows.shape[1], rows.dtype)
     checks.as_cluster_count(len(centers), rows.shape[0])
-    steps = lloyd(rows, centers, checks.as_count(max_iter, "max_iter"), checks.as_tolerance(tol))
+    steps = lloyd(rows, centers, Rules(checks.as_count(max_iter, "max_iter"), checks.as_tolerance(tol)))
     return (
         Step("assign", step.centers.copy(), rows.labels().copy(), step.cost)
         if isinstance(step, Assignment)
-        else Step("update", step.centers.copy(), rows.labels().copy(), rows.cost(step.centers))
+        else Step(
+            "update", step.centers.copy(), rows.labels().copy(), _EUCLIDEAN.cost(rows, step.centers, rows.labels())
+        )
         for step in steps
     )

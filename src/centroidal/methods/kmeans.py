@@ -1,11 +1,23 @@
-"""k-means: the best of some runs of Lloyd's method."""
+"""k-means: the best of some runs of Lloyd's method, and then a local search."""
 
+import dataclasses
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Literal
 
-from centroidal.methods.lloyd import Assignment, lloyd
+import numpy as np
+
+from centroidal.methods import swaps
+from centroidal.methods.budgets import search_budget
+from centroidal.methods.lloyd import Assignment, Rules, lloyd
 from centroidal.rows.protocol import Centers, Labels, Rows
 from centroidal.runtime import progress
+
+Effort = Literal["draft", "plain", "auto", "best"]
+Watcher = Callable[[Assignment], None]
+
+_BETTER = 1 - 2**-36  # beyond the cost's rounding
+_HOPE = 30  # a challenger is given up when it is behind by more than this many times its last iteration's saving
 
 
 @dataclass(frozen=True)
@@ -15,27 +27,81 @@ class Clustering:
     cost: float
     iterations: int
     converged: bool
-    occupied: int  # clusters that hold some weight
+    occupied: int  # clusters that hold some weight, or are fixed
+
+
+class Contest:
+    """Runs of Lloyd's method on one set of rows. The lowest cost wins; of equals, the first."""
+
+    def __init__(self, rows: Rows, rules: Rules, watch: Watcher | None = None) -> None:
+        self.rows, self.rules, self._watch = rows, rules, watch
+        self._best: Assignment | None = None
+        self._latest: Assignment | None = None
+
+    @property
+    def best(self) -> Assignment:
+        assert self._best is not None
+        return self._best
+
+    def run(self, start: Centers, patient: bool = True, stride: float = 1.0) -> bool:
+        """Returns whether this run has taken the lead. Unless `patient`, it ends once that looks out of reach."""
+        goal, previous = np.inf if self._best is None else self._best.cost * _BETTER, np.inf
+        for step in lloyd(self.rows, start, self.rules, stride):
+            if isinstance(step, Assignment):
+                self._latest = step
+                progress.report("refining", step.updates, self.rules.max_iter)
+                if self._watch:
+                    self._watch(step)
+                if not patient and step.cost - goal > _HOPE * (previous - step.cost):
+                    break
+                previous = step.cost
+        assert self._latest is not None
+        if self._latest.cost < goal:
+            self._best = self._latest
+        return self._best is self._latest
+
+    def restore(self) -> None:
+        """Make the winner the rows' latest assignment."""
+        if self._best is not self._latest:
+            self.rows.assign(self.best.centers)
+            self._latest = self._best
+
+    def result(self) -> Clustering:
+        self.restore()
+        best = self.best
+        # As in scikit-learn, the assignment that shows convergence counts as an iteration.
+        iterations = min(best.updates + 1, self.rules.max_iter)
+        return Clustering(best.centers, self.rows.labels(), best.cost, iterations, best.converged, best.occupied)
+
+
+def improve(contest: Contest, effort: Effort, rng: np.random.Generator) -> None:
+    """Search a summary of the rows for better centers, and let them challenge the best so far."""
+    rows, rules, k = contest.rows, contest.rules, len(contest.best.centers)
+    budget = search_budget(rows, k, contest.best.updates, thorough=effort == "best")
+    if budget is None or contest.best.cost == 0 or k <= max(rules.fixed, 1):
+        return
+    for _ in range(budget.rounds):
+        contest.restore()
+        centers = contest.best.centers
+        cloud = swaps.settle(swaps.summarize(rows, centers, budget.points, rng), centers, rules.fixed, budget.work)
+        made = swaps.search(cloud, rules.fixed, rng, budget.work, budget.patience)
+        exact = rows.shape[0] <= budget.points
+        if cloud.cost < np.inf and (made or exact):
+            found = rules.place(cloud.centers, centers)
+            if not np.allclose(found, centers, rtol=0, atol=1e-9 * float(np.ptp(centers, axis=0).max())):
+                contest.run(found, patient=exact)
 
 
 def kmeans(
-    rows: Rows, starts: Iterable[Centers], max_iter: int, tol: float, watch: Callable[[Assignment], None] | None = None
-) -> Clustering:
-    """Run from each start, and keep the lowest cost; of equals, the first."""
-    best = last = None
+    rows: Rows, starts: Iterable[Centers], rules: Rules, effort: Effort, rng: np.random.Generator,
+    watch: Watcher | None = None,
+) -> Clustering:  # fmt: skip
+    """Run from each start, and then search as far as `effort` asks."""
+    if effort == "draft":
+        rules = dataclasses.replace(rules, max_iter=1)
+    contest = Contest(rows, rules, watch)
     for start in starts:
-        for step in lloyd(rows, start, max_iter, tol):
-            if isinstance(step, Assignment):
-                last = step
-                progress.report("refining", step.updates, max_iter)
-                if watch:
-                    watch(step)
-        if best is None or (last is not None and last.cost < best.cost * (1 - 2**-36)):  # beyond the cost's rounding
-            best = last
-    assert best is not None
-    if best is not last:
-        rows.assign(best.centers)
-    # As in scikit-learn, the assignment that shows convergence counts as an iteration.
-    return Clustering(
-        best.centers, rows.labels(), best.cost, min(best.updates + 1, max_iter), best.converged, best.occupied
-    )
+        contest.run(start)
+    if effort == "best" or (effort == "auto" and (contest.best.converged or rules.max_iter >= Rules.max_iter)):
+        improve(contest, effort, rng)
+    return contest.result()

@@ -17,7 +17,7 @@ class Assignment:
     cost: float
     updates: int  # made so far
     converged: bool
-    occupied: int  # clusters that hold some weight
+    occupied: int  # clusters that hold some weight, or are fixed
 
 
 @dataclass(frozen=True)
@@ -27,20 +27,46 @@ class Update:
     centers: Centers
 
 
-def lloyd(rows: Rows, centers: Centers, max_iter: int, tol: float) -> Iterator[Assignment | Update]:
+@dataclass(frozen=True)
+class Rules:
+    """Where centers may go, and when a run ends."""
+
+    max_iter: int = 300
+    tol: float = 1e-4
+    fixed: int = 0  # so many centers come first and stay put
+    spherical: bool = False  # rows and centers are unit vectors
+
+    def place(self, means: Centers, centers: Centers) -> Centers:
+        """The best places that are allowed to `centers`, for clusters with these means."""
+        if self.spherical:
+            lengths = np.sqrt(np.einsum("ij,ij->i", means, means))[:, None]
+            lengths[np.abs(lengths - 1) < 2**-50] = 1  # or a center on copies of one row would never rest
+            means = np.divide(means, lengths, out=centers.copy(), where=lengths > 2**-40)
+        placed = means.astype(centers.dtype, copy=not self.spherical)
+        placed[: self.fixed] = centers[: self.fixed]
+        return placed
+
+
+def lloyd(rows: Rows, centers: Centers, rules: Rules, stride: float = 1.0) -> Iterator[Assignment | Update]:
     """Yield each step. The first and the last are assignments, so the final labels belong to the final centers.
 
     The run has converged when every center is its cluster's mean, or when an iteration has saved less than `tol` times
     the average cost of one cluster. That yardstick has no unit, and an outlier in its own cluster adds nothing to it.
+
+    A `stride` between 1 and 2 takes each center past its mean. That still lowers the cost, and in fewer iterations.
     """
     previous = np.inf
-    for updates in range(max_iter + 1):
-        centers, tally = assign_and_repair(rows, centers)
-        means = tally.means.astype(rows.dtype)
-        stalled = tol > 0 and previous - tally.cost <= tol * tally.cost / len(centers)
+    for updates in range(rules.max_iter + 1):
+        centers, tally = assign_and_repair(rows, centers, rules.fixed)
+        means = rules.place(tally.means, centers)
+        stalled = rules.tol > 0 and previous - tally.cost <= rules.tol * tally.cost / len(centers)
         converged = stalled or bool((means == centers).all())
-        yield Assignment(centers, tally.cost, updates, converged, int(np.count_nonzero(tally.mass)))
-        if converged or updates == max_iter:
+        yield Assignment(
+            centers, tally.cost, updates, converged, rules.fixed + int(np.count_nonzero(tally.mass[rules.fixed :]))
+        )
+        if converged or updates == rules.max_iter:
             return
+        if stride != 1 and 0 < updates < rules.max_iter - 1:
+            means = rules.place(centers + stride * (tally.means - centers), centers)
         centers, previous = means, tally.cost
         yield Update(centers)

@@ -5,17 +5,19 @@ import numpy as np
 from centroidal.rows.protocol import Centers, Rows, Tally
 
 
-def assign_and_repair(rows: Rows, centers: Centers) -> tuple[Centers, Tally]:
-    """Assign, until no cluster is empty or every row lies on a center.
+def assign_and_repair(rows: Rows, centers: Centers, fixed: int) -> tuple[Centers, Tally]:
+    """Assign, until no cluster past the first `fixed` is empty, or every row lies on a center.
 
     A cluster gives up only its farthest row in one round, so no two centers land on copies of one row. A moved center
     then keeps that row, and the cost falls: there are at most k rounds, and seldom more than two.
     """
     tally = rows.assign(centers)
-    while tally.cost > 0 and not tally.mass.all():
-        empty = np.flatnonzero(tally.mass == 0)
+    while tally.cost > 0 and not tally.mass[fixed:].all():
+        empty = fixed + np.flatnonzero(tally.mass[fixed:] == 0)
         farthest, squares = rows.farthest()
         donors = np.argsort(-squares, kind="stable")[: min(len(empty), np.count_nonzero(squares))]
+        if not len(donors):  # the cost was only rounding
+            break
         centers = centers.copy()
         centers[empty[: len(donors)]] = rows.take(farthest[donors])
         tally = rows.assign(centers)

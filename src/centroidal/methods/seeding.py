@@ -1,34 +1,63 @@
-"""Ways to choose the first centers among the rows. Each returns distinct row indices."""
+"""Ways to choose the first centers among the rows. Each returns distinct rows that bring the `given` centers up to k."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from centroidal.rows.protocol import MAX_TRIALS, Indices, Rows
+from centroidal.rows.protocol import MAX_TRIALS, Centers, Cover, Indices, Rows
 from centroidal.runtime import progress
 
 
-def greedy_plusplus(rows: Rows, k: int, rng: np.random.Generator) -> Indices:
+def _traverse(
+    rows: Rows, k: int, given: Centers, rng: np.random.Generator, nominate: Callable[[Cover], Indices]
+) -> Indices:
+    """Start from the given centers, or else from a row drawn by weight. Then add the best nominee, again and again."""
+    cover, wanted = rows.cover(k, given), k - len(given)
+    picks = [] if len(given) else [int(cover.draw(rng.random(1))[0])]
+    uncovered = cover.add(picks[0]) > 0 if picks else True
+    while uncovered and len(picks) < wanted:
+        progress.report("seeding", len(picks), wanted)
+        nominees = nominate(cover)
+        picks.append(int(nominees[cover.gains(nominees).argmax()]))
+        uncovered = cover.add(picks[-1]) > 0
+    return _fill_up(np.array(picks, np.int64), wanted, rows)
+
+
+def greedy_plusplus(rows: Rows, k: int, given: Centers, rng: np.random.Generator) -> Indices:
     """Draw a few rows in proportion to their cost, keep the one that lowers the total most, and repeat.
 
     Arthur and Vassilvitskii, "k-means++: the advantages of careful seeding", 2007.
     """
     trials = min(2 + int(math.log(k)), MAX_TRIALS)
-    cover = rows.cover(k)
-    picks = [int(cover.draw(rng.random(1))[0])]
-    while cover.add(picks[-1]) > 0 and len(picks) < k:
-        progress.report("seeding", len(picks), k)
-        candidates = cover.draw(rng.random(trials))
-        picks.append(int(candidates[cover.gains(candidates).argmax()]))
-    return _fill_up(np.array(picks, np.int64), k, rows)
+    return _traverse(rows, k, given, rng, lambda cover: cover.draw(rng.random(trials)))
 
 
-def random_rows(rows: Rows, k: int, rng: np.random.Generator) -> Indices:
+def farthest_first(rows: Rows, k: int, given: Centers, rng: np.random.Generator) -> Indices:
+    """Take the row that is farthest from the centers so far, and repeat (Gonzalez, 1985)."""
+    return _traverse(rows, k, given, rng, lambda cover: np.array([cover.farthest()]))
+
+
+def random_rows(rows: Rows, k: int, given: Centers, rng: np.random.Generator) -> Indices:
     """Draw rows in proportion to their weight, without replacement."""
+    wanted = k - len(given)
     if rows.weights is None:
-        return rng.choice(rows.shape[0], k, replace=False)
+        return rng.choice(rows.shape[0], wanted, replace=False)
     shares = rows.weights / rows.weights.sum()
-    return _fill_up(rng.choice(len(shares), min(k, int(np.count_nonzero(shares))), replace=False, p=shares), k, rows)
+    count = min(wanted, int(np.count_nonzero(shares)))
+    return _fill_up(rng.choice(len(shares), count, replace=False, p=shares), wanted, rows)
+
+
+Seeding = Callable[[Rows, int, Centers, np.random.Generator], Indices]
+SEEDINGS: dict[str, Seeding] = {"k-means++": greedy_plusplus, "random": random_rows, "farthest": farthest_first}
+
+
+def seed(
+    rows: Rows, k: int, rng: np.random.Generator, how: Seeding = greedy_plusplus, given: Centers | None = None
+) -> Centers:
+    """k centers, of which the given ones come first."""
+    given = np.empty((0, rows.shape[1]), rows.dtype) if given is None else given
+    return np.concatenate([given, rows.take(how(rows, k, given, rng))]) if k > len(given) else given.copy()
 
 
 def _fill_up(picks: Indices, k: int, rows: Rows) -> Indices:

@@ -3,18 +3,22 @@
 import numpy as np
 
 from centroidal.kernels.cpu import matrix
+from centroidal.kernels.cpu.bounds import UP
 from centroidal.kernels.cpu.cover import MAX_TRIALS, PAGE, Reach, accept, locate, shelter, try_trials
 from centroidal.kernels.cpu.screen import Scratch
 from centroidal.kernels.cpu.vector import TILE
-from centroidal.rows import limits
+from centroidal.rows import limits, residuals
 from centroidal.rows.plan import round_up
-from centroidal.rows.protocol import Doubles, Indices
+from centroidal.rows.protocol import Doubles, Indices, Labels
 from centroidal.rows.screening import Screening
 from centroidal.runtime import pool
 
 
 class MemoryCover:
-    def __init__(self, screening: Screening, weights: Doubles, k: int) -> None:
+    def __init__(
+        self, screening: Screening, weights: Doubles, k: int, given: Doubles, start: tuple[Labels, Doubles] | None
+    ) -> None:
+        """`start` has each row's nearest among the `given` centers, and its squared distance."""
         self._screening = screening
         n, d = screening.X.shape
         padded, pages = round_up(n, TILE), np.arange(0, n, PAGE)
@@ -31,6 +35,13 @@ class MemoryCover:
             gains=np.zeros((len(pages), MAX_TRIALS)),
         )
         self._centers, self._count = np.empty((k, d)), 0
+        if start:
+            (reach, owners, squares), scale = (self._reach, *start), screening.frame.scale
+            self._centers[: len(given)], self._count = given, len(given)
+            reach.owners[:n], reach.squares[:n], reach.wins[:] = owners, squares, 0
+            with np.errstate(over="ignore"):
+                reach.ceilings[:n] = squares * scale * scale * UP + 2.0**-100
+            costs[:] = np.add.reduceat(squares * weights if len(weights) else squares, pages)
         self._trials: list[int] = []
         self._panel = screening.panel(np.arange(MAX_TRIALS), MAX_TRIALS)
         self._scratch: Scratch | None = None
@@ -40,6 +51,9 @@ class MemoryCover:
         rows = np.zeros(len(shares), np.int64)
         locate(self._reach, self._screening.plan.n, shares, rows)
         return rows
+
+    def farthest(self) -> int:
+        return residuals.farthest_row(self._reach.squares[: self._screening.plan.n], self._reach.weights)
 
     def gains(self, trials: Indices) -> Doubles:
         screening, reach, plan = self._screening, self._reach, self._screening.plan

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from centroidal.kernels.cpu import exact, matrix
-from centroidal.kernels.cpu.matrix import Matrix
-from centroidal.rows import limits
+from centroidal.kernels.cpu.matrix import Matrix, Scaled
+from centroidal.rows import limits, residuals
 from centroidal.rows.cover import MemoryCover
 from centroidal.rows.labeling import Labeling
 from centroidal.rows.plan import Plan, round_up
@@ -26,14 +26,23 @@ def _doubles(centers: Centers) -> Doubles:
     return np.require(centers, np.float64, ["C", "A", "W"])
 
 
+def unit_rows(X: NDArray[Any], name: str = "X") -> Scaled:
+    """The rows' directions."""
+    squares = MemoryRows(X).squared_distances(np.zeros((1, X.shape[1])), np.zeros(len(X), np.int32))
+    if not squares.max() < exact.SAFE_MAX:
+        limits.check_values(X, name)
+    return Scaled(X, limits.inverse_lengths(squares, name))
+
+
 class MemoryRows:
-    """Implements `Rows`, and the one-off passes of a fitted model."""
+    """Implements `Rows`."""
 
     def __init__(self, X: Matrix, weights: Doubles | None = None) -> None:
         self.shape: tuple[int, int] = X.shape
         self.dtype = np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
         self.weights = weights
-        self._X = np.ascontiguousarray(X, self.dtype) if X.size <= _SMALL else X
+        self.density = float(X.shape[1])
+        self._X = np.ascontiguousarray(X[:], self.dtype) if X.size <= _SMALL else X
         self._weights = np.empty(0) if weights is None else weights
         self._plan = Plan(*self.shape, self._X.itemsize, weights is not None)
         self._screening: Screening | None = None
@@ -61,6 +70,15 @@ class MemoryRows:
         _, labeling, sums = self._state
         return sums.tally(labeling.run(sums.ledger))
 
+    def tally(self, centers: Centers) -> Tally:
+        own = _doubles(centers)
+        labeling = Labeling(Screening(self._X, self._plan, own, len(own), 1), own, keep_bounds=False)
+        sums = Sums(self._X, self._weights, self._plan, own, labeling.labels)
+        return sums.tally(labeling.run(sums.ledger))
+
+    def draw(self, shares: Doubles) -> Indices:
+        return residuals.draw_mixed(self.squared_distances(self._latest()[0], self.labels()), self.weights, shares)
+
     def _latest(self) -> tuple[Doubles, Labeling, Sums]:
         assert self._state is not None, "nothing has been assigned yet"
         return self._state
@@ -80,15 +98,17 @@ class MemoryRows:
         most = squares.max(axis=0)
         return np.where(squares == most, rows, len(X)).min(axis=0), most
 
-    def cost(self, centers: Centers) -> float:
-        return self.cost_of(centers, self.labels())
-
-    def cover(self, k: int) -> Cover:
+    def cover(self, k: int, given: Centers) -> Cover:
         self._state = None  # the bounds would not survive new centers, and the cover needs their memory
-        return MemoryCover(self._screen(self._X[:1], k), self._weights, k)
+        start = (owners := self.nearest(given), self.squared_distances(given, owners)) if len(given) else None
+        return MemoryCover(self._screen(self._X[:1], k), self._weights, k, _doubles(given), start)
+
+    def subset(self, indices: Indices) -> "MemoryRows":
+        X = self._X
+        part = Scaled(X.values[indices], X.factors[indices]) if isinstance(X, Scaled) else X[indices]
+        return MemoryRows(part, None if self.weights is None else self.weights[indices])
 
     def nearest(self, centers: Centers) -> Labels:
-        """Labels alone, with nothing kept for a later pass."""
         sites, n = _doubles(centers), self.shape[0]
         if n <= 4 or n * len(centers) * self._plan.distance_time < _SETUP_TIME:
             labels = np.zeros(n, np.int32)
@@ -100,19 +120,11 @@ class MemoryRows:
         return labeling.labels[:n]
 
     def squared_distances(self, centers: Centers, labels: Labels) -> Doubles:
-        """From each row to the center of its label."""
         X, centers, out = matrix.view(self._X), _doubles(centers), np.empty(len(labels))
         exact.measure(pool.job(len(X), len(X) * self._plan.distance_time), X, centers, labels, out)
         return out
 
-    def cost_of(self, centers: Centers, labels: Labels) -> float:
-        squares = self.squared_distances(centers, labels)
-        with np.errstate(over="ignore", invalid="ignore"):
-            cost = float((squares if self.weights is None else np.multiply(squares, self.weights, out=squares)).sum())
-        return cost if cost < np.inf else limits.refuse_overflow(self._X)
-
     def distances(self, centers: Centers) -> NDArray[np.floating[Any]]:
-        """From each row to every center."""
         limits.check_values(self._X)
         (n, d), k = self.shape, len(centers)
         padded = np.zeros((round_up(k, 16), d))

@@ -29,6 +29,9 @@ class Cover(Protocol):
     def draw(self, shares: Doubles) -> Indices:
         """The rows at the given shares, in [0, 1), of the running cost. Before any center, of the running weight."""
 
+    def farthest(self) -> int:
+        """The first of the rows of positive weight that lie farthest from the centers."""
+
     def gains(self, trials: Indices) -> Doubles:
         """How much the cost would fall if each of these rows, at most `MAX_TRIALS`, became a center."""
 
@@ -47,6 +50,10 @@ class Rows(Protocol):
         """The type of centers: float32 for float32 rows, else float64."""
 
     @property
+    def density(self) -> float:
+        """The values that one row stores, on average."""
+
+    @property
     def weights(self) -> Doubles | None: ...
 
     def take(self, indices: Indices) -> Centers:
@@ -55,14 +62,29 @@ class Rows(Protocol):
     def assign(self, centers: Centers) -> Tally:
         """Give every row to its nearest center, and sum the clusters."""
 
+    def tally(self, centers: Centers) -> Tally:
+        """The same sums, with the plain means of the cells, and no effect on the latest assignment."""
+
+    def draw(self, shares: Doubles) -> Indices:
+        """The rows at the given shares, in [0, 1), of a running sum that is half weight and half the latest cost."""
+
     def labels(self) -> Labels:
         """The labels of the latest assignment, on loan until the next."""
 
     def farthest(self) -> tuple[Indices, Doubles]:
         """Each cluster's farthest row of positive weight in the latest assignment, and its squared distance."""
 
-    def cost(self, centers: Centers) -> float:
-        """The cost of other centers under the latest labels."""
+    def cover(self, k: int, given: Centers) -> Cover:
+        """Start a traversal from the given centers, if any, that will end with up to k."""
 
-    def cover(self, k: int) -> Cover:
-        """Start a traversal that will add up to k centers."""
+    def subset(self, indices: Indices) -> "Rows":
+        """A copy of some rows, with their weights."""
+
+    def nearest(self, centers: Centers) -> Labels:
+        """Labels alone, with no effect on the latest assignment."""
+
+    def squared_distances(self, centers: Centers, labels: Labels) -> Doubles:
+        """From each row to the center of its label."""
+
+    def distances(self, centers: Centers) -> NDArray[np.floating[Any]]:
+        """From each row to every center."""

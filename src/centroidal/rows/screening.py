@@ -104,7 +104,7 @@ class Screening:
             codes=np.empty((seats, chunk * (self.bits == 8 and not len(self._codes)), width), np.float32),
             queue=aligned((seats, chunk + 2 * TILE), np.int32),
             homes=np.empty((seats, chunk + TILE), np.int32),
-            places=aligned((seats, TILE), np.int64),
+            places=aligned((seats, 2 * TILE), np.int64),
             minima=aligned((seats, round_up(groups * TILE, 32)), np.float32),
             winners=np.empty((seats, 2 * TILE), np.int32),
             distances=np.empty((seats, 2 * TILE)),

@@ -11,14 +11,16 @@ import numbers
 import os
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from queue import SimpleQueue
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import joblib
 import numpy as np
 from numpy.typing import NDArray
 
+T = TypeVar("T")
 Words = NDArray[np.int64]
 
 # Times are estimates, in nanoseconds on one core.
@@ -82,6 +84,18 @@ def job(n: int, time: float, unit: int = 1, step: int = 0) -> Job:
     item_time = 0.0 if step else time / n
     step = step or (int(SLICE / 32 / item_time / unit) + 1) * unit
     return Job(n, length, step, seats, item_time, SLICE, np.zeros((-(-n // length) + 1, 2), np.int64))
+
+
+def each(function: Callable[[int], T], count: int, time: float) -> list[T]:
+    """Call `function` on 0 to count - 1. Calls that take about `time` each get one thread each, if that is faster."""
+    callers = min(size(), count)
+    if callers < size() or callers == 1 or not SLICE / 30 < time < SLICE:
+        return [function(at) for at in range(count)]
+    executor = ThreadPoolExecutor(callers, "centroidal-caller", _limit.set, (1,))
+    try:
+        return list(executor.map(function, range(count)))
+    finally:
+        executor.shutdown(cancel_futures=True)
 
 
 class _Pool:

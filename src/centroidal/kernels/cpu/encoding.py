@@ -103,7 +103,7 @@ def encode_rows(X: Matrix, frame: Frame, start: int, stop: int, codes: Floats, f
     """Quantize X[start:stop] into codes[first:], in 8 bits."""
     for row in range(start, stop):
         at = first + row - start
-        prefetch_row(X, min(row + 2, len(X) - 1))
+        prefetch_row(X, min(row + 2, X.shape[0] - 1))
         square, peak = _place(X, row, frame, values)
         step, residual, _ = _quantize(values, peak, ROW_LEVELS, ROW_ZERO, codes, at * codes.shape[1] + HEADER)
         codes[at, SQUARE], codes[at, STEP], codes[at, RESIDUAL] = square, step, residual

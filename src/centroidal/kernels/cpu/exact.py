@@ -58,7 +58,7 @@ def squared_distance(X: Matrix, row: int, centers: Doubles, center: int) -> floa
 def label_directly(X: Matrix, centers: Doubles, labels: Ints) -> bool:
     """Label a few rows with no screen. Returns whether every distance that mattered was in the safe range."""
     safe = True
-    for row in range(len(X)):
+    for row in range(X.shape[0]):
         best, second = np.inf, np.inf
         for center in range(len(centers)):
             distance = squared_distance(X, row, centers, center)

@@ -91,7 +91,7 @@ class Scratch(NamedTuple):
     codes: Floats
     queue: Ints  # the rows that reach the screen, counted from the chunk's first
     homes: Ints  # for each row, the group of its label; -1 if its bounds have settled it
-    places: NDArray[np.int64]  # [TILE]: where the tile's rows lie
+    places: NDArray[np.int64]  # [2][TILE]: for `note_rows`
     minima: Floats  # [group][TILE]
     winners: Ints  # [TILE], as are the distances
     distances: Doubles
@@ -174,7 +174,7 @@ def _pack_floats(source: Source, scratch: Scratch, start: int, at: int, count: i
     """Returns the rows' squared norms."""
     X, frame, tile, queue = source.X, source.frame, scratch.tile, scratch.queue
     d, asked = X.shape[1], 0
-    if by_rows(X) and (d >= 4 or start + queue[at + TILE - 1] + 4 <= len(X)):  # narrow rows are read past their end
+    if by_rows(X) and (d >= 4 or start + queue[at + TILE - 1] + 4 <= X.shape[0]):  # narrow rows are read past their end
         note_rows(X, start, load(queue, at, TILE), scratch.places)
         for near in range(0, d, 4):
             asked = _look_ahead(X, start, queue, at, count, near, asked)

@@ -111,7 +111,7 @@ def post_rows(_: int, start: int, stop: int, X: Matrix, centers: Doubles, labels
     length = len(ledger.entries) * ledger.span
     while start < stop:
         way, first = start // length, start % length
-        post(X, centers, labels, ledger, first, min(first + stop - start, len(X)), way, False)
+        post(X, centers, labels, ledger, first, min(first + stop - start, X.shape[0]), way, False)
         start = (way + 1) * length
     return 0.0
 

@@ -271,6 +271,11 @@ def largest(_: Any, x: Any) -> Any:
     return _reduction(x, lambda b, p, q: b.select(b.fcmp_ordered(">", p, q), p, q))
 
 
+@operation
+def smallest(_: Any, x: Any) -> Any:
+    return _reduction(x, lambda b, p, q: b.select(b.fcmp_ordered("<", p, q), p, q))
+
+
 def _pointer(c: Any, b: Any, kind: Any, array: Any, at: Any, count: int = 1) -> Any:
     view = c.make_array(kind)(c, b, array)
     if c.enable_boundscheck:

@@ -1,0 +1,112 @@
+"""The metrics. Each maps rows and centers into a Euclidean space in which nearer means nearer, and maps results back."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from centroidal.estimators import checks
+from centroidal.rows import limits, memory, residuals, sparse
+from centroidal.rows.protocol import Centers, Doubles, Labels, Rows
+
+MetricName = Literal["euclidean", "cosine", "great_circle"]
+EARTH_RADIUS = 6371.0088  # km: the IUGG mean
+
+
+class Euclidean:
+    spherical = False
+
+    def rows(self, data: Any, weights: Doubles | None) -> Rows:
+        return memory.MemoryRows(data, weights) if isinstance(data, np.ndarray) else sparse.SparseRows(data, weights)
+
+    def embed(self, centers: Centers, name: str = "centers") -> Centers:
+        return centers
+
+    def center_type(self, data: Any) -> np.dtype[Any]:
+        return np.dtype(np.float32 if data.dtype == np.float32 else np.float64)
+
+    def publish(self, centers: Centers) -> Centers:
+        return centers
+
+    def distances(self, lengths: NDArray[Any]) -> NDArray[Any]:
+        """From lengths in the embedding, which it may overwrite."""
+        return lengths
+
+    def losses(self, squares: Doubles) -> Doubles:
+        """What rows add to the cost, from their squared lengths in the embedding."""
+        return squares
+
+    def cost(self, rows: Rows, sites: Centers, labels: Labels) -> float:
+        return residuals.total(self.losses(rows.squared_distances(sites, labels)), rows.weights)
+
+
+class Cosine(Euclidean):
+    """On unit vectors, 1 - cos is half the squared chord."""
+
+    spherical = True
+
+    def rows(self, data: Any, weights: Doubles | None) -> Rows:
+        if isinstance(data, np.ndarray):
+            return memory.MemoryRows(memory.unit_rows(data), weights)
+        return sparse.SparseRows(sparse.unit_rows(data), weights)
+
+    def embed(self, centers: Centers, name: str = "centers") -> Centers:
+        return memory.unit_rows(np.asarray(centers), name)[:]
+
+    def distances(self, lengths: NDArray[Any]) -> NDArray[Any]:
+        return self.losses(np.square(lengths, out=lengths))
+
+    def losses(self, squares: Doubles) -> Doubles:
+        return np.divide(squares, 2, out=squares)
+
+
+class GreatCircle(Euclidean):
+    """Latitude and longitude in degrees become points on the unit sphere, where there is no date line and no pole."""
+
+    spherical = True
+
+    def rows(self, data: Any, weights: Doubles | None) -> Rows:
+        if not isinstance(data, np.ndarray):
+            raise TypeError("metric='great_circle' takes a dense array of latitudes and longitudes, not a sparse one.")
+        return memory.MemoryRows(self.embed(data, "X"), weights)
+
+    def embed(self, centers: Centers, name: str = "centers") -> Centers:
+        if centers.shape[1] != 2:
+            raise ValueError(
+                f"metric='great_circle' takes two columns, latitude and longitude, but {name} has {centers.shape[1]}."
+            )
+        limits.check_values(centers, name)
+        latitude, longitude = np.asarray(centers, np.float64).T
+        for values, most, word, hint in (
+            (latitude, 90, "latitude", "Latitude comes first: are the columns swapped?"),
+            (longitude, 360, "longitude", "Are the values in degrees?"),
+        ):
+            if (beyond := np.abs(values) > most).any():
+                row = beyond.argmax()
+                raise ValueError(f"{name} has {word} {values[row]:g} at row {row}, which is past {most}. {hint}")
+        # One place gets one point, however its longitude is written.
+        turn = np.radians(
+            np.where(longitude >= 180, longitude - 360, np.where(longitude < -180, longitude + 360, longitude))
+        )
+        ring = np.sin(np.radians(90 - np.abs(latitude)))
+        return np.stack([ring * np.cos(turn), ring * np.sin(turn), np.sin(np.radians(latitude))], axis=1)
+
+    def center_type(self, data: Any) -> np.dtype[Any]:
+        return np.dtype(np.float64)
+
+    def publish(self, centers: Centers) -> Centers:
+        x, y, z = centers.T
+        return np.degrees(np.stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)], axis=1))
+
+    def distances(self, lengths: NDArray[Any]) -> NDArray[Any]:
+        return 2 * EARTH_RADIUS * np.arcsin(np.minimum(lengths / 2, 1))
+
+    def losses(self, squares: Doubles) -> Doubles:
+        return self.distances(np.sqrt(squares)) ** 2
+
+
+_METRICS = {"euclidean": Euclidean(), "cosine": Cosine(), "great_circle": GreatCircle()}
+
+
+def metric_named(name: str) -> Euclidean:
+    return _METRICS[checks.as_choice(name, "metric", _METRICS)]

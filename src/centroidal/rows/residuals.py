@@ -1,0 +1,28 @@
+"""What follows from each row's squared distance to its center, wherever the rows live."""
+
+import numpy as np
+
+from centroidal.rows import limits
+from centroidal.rows.protocol import Doubles, Indices
+
+
+def total(squares: Doubles, weights: Doubles | None) -> float:
+    with np.errstate(over="ignore", invalid="ignore"):
+        cost = float((squares if weights is None else squares * weights).sum())
+    return cost if cost < np.inf else limits.refuse_overflow()
+
+
+def draw(odds: Doubles, weights: Doubles | None, shares: Doubles) -> Indices:
+    """The rows at the given shares of the running sum of odds times weight. Overwrites `odds`."""
+    running = np.cumsum(odds if weights is None else np.multiply(odds, weights, out=odds), out=odds)
+    return running.searchsorted(np.minimum(shares * running[-1], np.nextafter(running[-1], -1)), "right")
+
+
+def draw_mixed(squares: Doubles, weights: Doubles | None, shares: Doubles) -> Indices:
+    """Draw half by weight and half by cost. Overwrites `squares`."""
+    squares += np.average(squares, weights=weights) or 1.0
+    return draw(squares, weights, shares)
+
+
+def farthest_row(squares: Doubles, weights: Doubles | None) -> int:
+    return int((squares if weights is None or not len(weights) else np.where(weights > 0, squares, -1)).argmax())
