@@ -72,7 +72,7 @@ REAL = {"pixels": (pixels, 64), "patches": (patches, 256), "letter": (letter, 26
 
 
 def text(n=100_000, d=50_000, topics=200):
-    """TF-IDF rows of generated documents: 80 words on average, half from a topic's Zipf law and half from a shared one."""
+    """TF-IDF rows of generated documents: 80 words on average, from a topic's Zipf law or from a shared one."""
     rng = np.random.default_rng(0)
     rows = np.repeat(np.arange(n), 5 + rng.poisson(75, n))
     ranks = (d ** rng.random(len(rows))).astype(int) - 1

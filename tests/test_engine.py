@@ -100,12 +100,15 @@ def test_cover_matches_the_reference(kind, n, d, k, dtype, bits, seed):
     picks = [0]
     with strategy(bits, 1):
         cover = MemoryRows(X, weights).cover(6, X[:0])
-        for _ in range(5):
+        for turn in range(5):
             assert cover.add(picks[-1]) == pytest.approx(reference.cost(X, X[picks], weights), rel=1e-11, abs=0)
-            trials = rng.integers(n, size=1 + seed % 11)
-            saved = np.maximum(reference.squares(X, X[picks]).min(axis=1)[:, None] - reference.squares(X, X[trials]), 0)
-            np.testing.assert_allclose(cover.gains(trials), (np.ones(n) if weights is None else weights) @ saved, 1e-11)
-            picks.append(int(trials[-1]))
+            squares, odds = reference.squares(X, X[picks]).min(axis=1), np.ones(n) if weights is None else weights
+            if turn % 3 == 0:
+                trials, noise = rng.integers(n, size=1 + seed % 32), 1e-12 * odds @ squares
+                cover.offer(trials)
+            expected = odds @ np.maximum(squares[:, None] - reference.squares(X, X[trials]), 0)
+            np.testing.assert_allclose(cover.gains(np.arange(len(trials))), expected, 1e-11, noise * (turn % 3))
+            picks.append(int(trials[-1 - turn % len(trials)]))
 
 
 @pytest.mark.parametrize(("d", "bits"), [(1, 32), (3, 16), (21, 32), (21, 8)])

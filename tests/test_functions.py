@@ -59,6 +59,19 @@ def test_seeds_follow_the_greedy_distribution():
         assert abs(seen[pair] - runs * share) <= 4 * np.sqrt(runs * share)
 
 
+def test_seeds_from_shared_passes_cost_what_the_textbook_ones_do():
+    X, k, runs = reference.blobs(500, 2, 40, spread=9), 60, 150
+    squares, textbook = reference.squares(X, X), []
+    for rng in map(np.random.default_rng, range(runs)):
+        nearest = squares[rng.integers(len(X))]
+        for _ in range(k - 1):
+            options = np.minimum(nearest, squares[rng.choice(len(X), 2 + int(np.log(k)), p=nearest / nearest.sum())])
+            nearest = options[options.sum(axis=1).argmin()]
+        textbook.append(nearest.sum())
+    ours = [reference.cost(X, cd.kmeans_plusplus(X, k, random_state=seed)[0]) for seed in range(runs)]
+    assert abs(np.mean(ours) - np.mean(textbook)) < 3 * np.std(textbook) * np.sqrt(2 / runs)
+
+
 def test_steps_alternate_and_end_where_fit_does():
     X = reference.blobs(2000, 3, 6)
     steps = list(cd.lloyd_steps(X, X[:9]))

@@ -7,8 +7,14 @@ from reference import PLANTED, THREE_BLOBS, uniform
 from sklearn.exceptions import ConvergenceWarning
 
 from centroidal import KMeans
+from centroidal.rows import small
 
 WITH_OUTLIER = np.vstack([uniform(2000), [9999, 9999]])
+
+
+@pytest.fixture(autouse=True, params=["direct", "screened"])
+def _both_kinds_of_rows(request, monkeypatch):
+    monkeypatch.setattr(small, "MOST_WORK", 10**5 * (request.param == "direct"))
 
 
 @pytest.mark.parametrize(
@@ -81,5 +87,7 @@ def test_integer_weights_are_repeated_rows():
 
 @pytest.mark.parametrize("seed", range(20))
 def test_an_outlier_does_not_loosen_the_stopping_rule(seed):
-    default, thorough = (KMeans(11, random_state=seed, **more).fit(WITH_OUTLIER) for more in ({}, {"tol": 0}))
+    default, thorough = (
+        KMeans(11, effort="plain", random_state=seed, **more).fit(WITH_OUTLIER) for more in ({}, {"tol": 0})
+    )
     assert default.inertia_ <= 1.005 * thorough.inertia_

@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import centroidal.estimators.kmeans
-from centroidal import KMeans
+from centroidal import KMeans, MiniBatchKMeans
 
 IRIS = load_iris().data
 
@@ -31,7 +31,7 @@ def _as_in_scikit_learn(_):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@parametrize_with_checks([KMeans(3)], expected_failed_checks=_as_in_scikit_learn)
+@parametrize_with_checks([KMeans(3), MiniBatchKMeans(3)], expected_failed_checks=_as_in_scikit_learn)
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -171,7 +171,7 @@ def test_bad_input_is_named(options, X, weights, message):
 
 
 @pytest.mark.parametrize(("value", "name"), [(np.nan, "NaN"), (np.inf, "infinity"), (-np.inf, "infinity")])
-@pytest.mark.parametrize(("n", "d", "k"), [(3, 2, 2), (5000, 1, 1), (5000, 3, 9), (5000, 70, 300)])
+@pytest.mark.parametrize(("n", "d", "k"), [(3, 2, 2), (200, 2, 5), (5000, 1, 1), (5000, 3, 9), (5000, 70, 300)])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_one_bad_value_is_found_by_every_call(value, name, n, d, k, dtype):
     X = reference.uniform(n, d).astype(dtype)

@@ -127,7 +127,7 @@ class KMeans(CenterModel):
         if result.occupied < k:
             warnings.warn(
                 f"Number of distinct clusters ({result.occupied}) found smaller than n_clusters ({k}): X has only "
-                f"{result.occupied - len(fixed)} distinct rows of positive weight{' off the fixed centers' * bool(len(fixed))}.",
+                f"{result.occupied - len(fixed)} distinct rows of positive weight that need a center.",
                 ConvergenceWarning,
                 stacklevel=2,
             )

@@ -1,4 +1,4 @@
-"""The metrics. Each maps rows and centers into a Euclidean space in which nearer means nearer, and maps results back."""
+"""Each metric maps rows and centers into a Euclidean space in which nearer means nearer, and maps results back."""
 
 from typing import Any, Literal
 
@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from centroidal.estimators import checks
-from centroidal.rows import limits, memory, residuals, sparse
+from centroidal.rows import limits, memory, residuals
+from centroidal.rows.homes import open_rows
 from centroidal.rows.protocol import Centers, Doubles, Labels, Rows
 
 MetricName = Literal["euclidean", "cosine", "great_circle"]
@@ -17,7 +18,7 @@ class Euclidean:
     spherical = False
 
     def rows(self, data: Any, weights: Doubles | None) -> Rows:
-        return memory.MemoryRows(data, weights) if isinstance(data, np.ndarray) else sparse.SparseRows(data, weights)
+        return open_rows(data, weights)
 
     def embed(self, centers: Centers, name: str = "centers") -> Centers:
         return centers
@@ -46,9 +47,7 @@ class Cosine(Euclidean):
     spherical = True
 
     def rows(self, data: Any, weights: Doubles | None) -> Rows:
-        if isinstance(data, np.ndarray):
-            return memory.MemoryRows(memory.unit_rows(data), weights)
-        return sparse.SparseRows(sparse.unit_rows(data), weights)
+        return open_rows(data, weights, unit=True)
 
     def embed(self, centers: Centers, name: str = "centers") -> Centers:
         return memory.unit_rows(np.asarray(centers), name)[:]
@@ -68,7 +67,7 @@ class GreatCircle(Euclidean):
     def rows(self, data: Any, weights: Doubles | None) -> Rows:
         if not isinstance(data, np.ndarray):
             raise TypeError("metric='great_circle' takes a dense array of latitudes and longitudes, not a sparse one.")
-        return memory.MemoryRows(self.embed(data, "X"), weights)
+        return open_rows(self.embed(data, "X"), weights)
 
     def embed(self, centers: Centers, name: str = "centers") -> Centers:
         if centers.shape[1] != 2:

@@ -28,6 +28,7 @@ class MiniBatchKMeans(CenterModel):
     max_iter : int, default=100
         The most passes' worth of batches.
     batch_size : int, default=1024
+        For wide sparse rows, `fit` raises it until a batch stores an eighth as many values as the centers.
     verbose : int, default=0
         If not 0, print how the run ended.
     compute_labels : bool, default=True
@@ -84,8 +85,11 @@ class MiniBatchKMeans(CenterModel):
         self.n_init = n_init
         self.reassignment_ratio = reassignment_ratio
 
-    def _pace(self, n: int) -> Pace:
-        size = min(checks.as_count(self.batch_size, "batch_size"), n)
+    def _pace(self, rows: Rows) -> Pace:
+        n, d = rows.shape
+        # An update writes all k x d values of the centers, which a small batch of sparse rows would not repay.
+        least = checks.as_count(self.n_clusters, "n_clusters") * d / (8 * rows.density + 8) * (rows.density < d)
+        size = min(max(checks.as_count(self.batch_size, "batch_size"), int(least)), n)
         patience = self.max_no_improvement and checks.as_count(self.max_no_improvement, "max_no_improvement")
         starvation = checks.as_tolerance(self.reassignment_ratio, "reassignment_ratio")
         steps = checks.as_count(self.max_iter, "max_iter") * n // size
@@ -101,7 +105,15 @@ class MiniBatchKMeans(CenterModel):
         starts = self._starts(data, part, k, np.empty((0, rows.shape[1]), rows.dtype), self._runs(auto=3), rng)
         if not (isinstance(self.init, str) or callable(self.init)):
             return begin(next(starts))
-        return begin(kmeans(part, starts, Rules(tol=0.01 * k, spherical=spherical), "auto", rng).centers)
+        return begin(
+            kmeans(
+                part,
+                starts,
+                Rules(tol=0.01 * k, spherical=spherical),
+                "auto" if k * rows.shape[1] < 2**14 else "plain",
+                rng,
+            ).centers
+        )
 
     def _finish(self, X: Any, data: Any, rows: Rows, stream: Stream, first: bool) -> Self:
         metric = metric_named(self.metric)
@@ -125,7 +137,8 @@ class MiniBatchKMeans(CenterModel):
         """Cluster X from batches drawn at random. y is ignored."""
         data, metric = checks.as_data(X), metric_named(self.metric)
         n, rng = data.shape[0], checks.as_generator(self.random_state)
-        rows, pace = metric.rows(data, checks.as_weights(sample_weight, n)), self._pace(n)
+        rows = metric.rows(data, checks.as_weights(sample_weight, n))
+        pace = self._pace(rows)
         if not self.compute_labels:
             checks.check_finite(data)
         try:
@@ -142,7 +155,8 @@ class MiniBatchKMeans(CenterModel):
     def partial_fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Update the centers from one batch, which is all of X. The first needs at least `n_clusters` rows."""
         data, metric = checks.as_data(X), metric_named(self.metric)
-        rows, pace = metric.rows(data, checks.as_weights(sample_weight, data.shape[0])), self._pace(data.shape[0])
+        rows = metric.rows(data, checks.as_weights(sample_weight, data.shape[0]))
+        pace = self._pace(rows)
         if first := not hasattr(self, "_stream"):
             checks.check_finite(data)
             self._rng = checks.as_generator(self.random_state)

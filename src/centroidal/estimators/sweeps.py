@@ -13,7 +13,7 @@ from centroidal.methods.choice import Choice, choose
 from centroidal.methods.codebook import codebook
 from centroidal.methods.kmeans import Clustering
 from centroidal.rows import limits
-from centroidal.rows.memory import MemoryRows
+from centroidal.rows.homes import open_rows
 from centroidal.rows.protocol import Centers, Doubles, Labels
 from centroidal.runtime import pool
 
@@ -28,7 +28,7 @@ class Batch:
 
 
 def kmeans_batch(
-    X: ArrayLike, n_clusters: int, *, max_iter: int = 15, random_state: checks.RandomSource = None
+    X: ArrayLike, n_clusters: int, *, max_iter: int = 10, random_state: checks.RandomSource = None
 ) -> Batch:
     """Cluster each of m data sets of one shape, such as the subvectors of a product quantizer.
 
@@ -36,8 +36,8 @@ def kmeans_batch(
     ----------
     X : array-like of shape (m, n, d)
     n_clusters : int
-    max_iter : int, default=15
-        Updates for each. They overshoot the means, which makes one worth about two of Lloyd's.
+    max_iter : int, default=10
+        Updates for each. They overshoot the means, which makes one worth about three of Lloyd's.
     random_state : int, Generator, RandomState or None
 
     Returns
@@ -54,7 +54,7 @@ def kmeans_batch(
     def solve(at: int) -> Clustering:
         data = checks.as_matrix(stack[at], f"X[{at}]")
         try:
-            return codebook(MemoryRows(data), k, max_iter, np.random.default_rng(seeds[at]))
+            return codebook(open_rows(data), k, max_iter, np.random.default_rng(seeds[at]))
         except ValueError:
             limits.check_values(data, f"X[{at}]")
             raise

@@ -13,16 +13,17 @@ class Budget:
     points: int  # in the summary
     work: float  # for each round, in the units of `scan_time`
     patience: int  # failed trials in a row
-    rounds: int
+    chains: int  # searches of one summary, from different starts
+    rounds: int  # summaries
 
 
 def search_budget(rows: Rows, k: int, iterations: int, thorough: bool) -> Budget | None:
     """About what the plain fit has cost or, if `thorough`, a hundred times that. None if no search fits into it."""
     (n, d), width = rows.shape, rows.density
     work = n * (20 + k * (2 + width / 24) + iterations * k * (width + 20) / 600)
-    if n < 10_000:
-        work = 6 * work + 1e5 * k
-    points = max(256, 16 * k)
+    points, patience = max(16 * k, min(256, 40 * k)), 10 * k
+    if n < 10_000:  # a few milliseconds more are not felt
+        work, points, patience = 10 * work + 1e5 * k, max(16 * k, 512), (10 if n < 200 else 20) * k
     if thorough:
         work, points = 25 * work + 1e8, 16 * points
     if n <= points or 600 * k * scan_time(n, d) < 10 * work:
@@ -31,4 +32,6 @@ def search_budget(rows: Rows, k: int, iterations: int, thorough: bool) -> Budget
         points //= 2
     if points < min(2 * k, n):
         return None
-    return Budget(points, work, (1000 if thorough else 10) * k, 4 if thorough else 1)
+    if thorough:
+        return Budget(points, work, patience=60 * k, chains=12, rounds=3)
+    return Budget(points, work, patience, chains=2 if 200 <= n < 10_000 else 1, rounds=1)

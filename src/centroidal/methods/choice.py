@@ -8,7 +8,7 @@ from centroidal.methods.draft import sample
 from centroidal.methods.kmeans import Clustering, Contest, improve
 from centroidal.methods.lloyd import Rules
 from centroidal.methods.seeding import seed
-from centroidal.rows.memory import MemoryRows
+from centroidal.rows.homes import open_rows
 from centroidal.rows.protocol import Centers, Doubles, Indices, Labels, Rows
 from centroidal.runtime import progress
 
@@ -35,16 +35,16 @@ class Choice:
 
 def _fit(rows: Rows, start: Centers, rng: np.random.Generator) -> Clustering:
     contest = Contest(rows, Rules(tol=1e-4 * len(start)))
-    contest.run(start)
+    contest.run(start, hasty=True)
     improve(contest, "auto", rng)
     return contest.result()
 
 
-def _silhouette(distances: Centers, labels: Labels, weights: Doubles) -> float:
+def _silhouette(distances: Centers, members: Labels, weights: Doubles) -> float:
     """Rousseeuw, 1987. Weights weigh the rows; a row alone in its cluster scores 0."""
     from scipy.sparse import csr_array
 
-    clusters, labels = np.unique(labels, return_inverse=True)
+    clusters, labels = np.unique(members, return_inverse=True)
     if len(clusters) < 2:
         return np.nan
     rows, mass = np.arange(len(labels)), np.bincount(labels, weights)
@@ -96,9 +96,9 @@ def _is_clustered(rows: Rows, k: int, kept: float, rng: np.random.Generator) -> 
             noise = draw((m, len(spreads)))
             noise -= noise.mean(axis=0)
             left, _, right = np.linalg.svd(noise, full_matrices=False)
-            null = MemoryRows(left @ right * spreads)  # whitened, so that it has exactly these variances
+            null = open_rows(left @ right * spreads)  # whitened, so that it has exactly these variances
             logs.append(np.log(_fit(null, seed(null, k, rng), rng).cost / (spreads @ spreads)))
-        if np.log(kept) > np.mean(logs) - 3 * np.std(logs, ddof=1) - 0.01:
+        if np.log(kept) > np.mean(logs) - 4 * np.std(logs, ddof=1) - 0.015:
             return False
     return True
 

@@ -12,7 +12,7 @@ _ONE_BY_ONE = 32  # the largest k for which greedy k-means++ is cheap enough
 
 
 def _in_rounds(rows: Rows, k: int, rng: np.random.Generator) -> Centers:
-    """k-means++ with many draws at a time, in rounds that double the centers (after Bahmani et al., k-means||, 2012)."""
+    """k-means++ with many draws at a time, in rounds that double the centers (after k-means||)."""
     centers = latest = seed(rows, k // 8, rng, random_rows)
     squares = np.full(rows.shape[0], np.inf)
     while len(centers) < k:
@@ -26,5 +26,5 @@ def _in_rounds(rows: Rows, k: int, rng: np.random.Generator) -> Centers:
 
 def codebook(rows: Rows, k: int, max_iter: int, rng: np.random.Generator) -> Clustering:
     contest = Contest(rows, Rules(max_iter))
-    contest.run(seed(rows, k, rng) if k <= _ONE_BY_ONE else _in_rounds(rows, k, rng), stride=1.8)
+    contest.run(seed(rows, k, rng) if k <= _ONE_BY_ONE else _in_rounds(rows, k, rng), hasty=True)
     return contest.result()

@@ -9,7 +9,7 @@ from centroidal.methods.lloyd import Rules
 from centroidal.methods.seeding import greedy_plusplus, random_rows, seed
 from centroidal.rows.protocol import Centers, Rows
 
-_ROWS_PER_CENTER = 48
+_ROWS_PER_CENTER = 32
 _SMALLEST_SAMPLE = 10_000
 
 
@@ -22,7 +22,7 @@ def sample(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
 
 def _split(rows: Rows, k: int, spherical: bool, careful: bool, rng: np.random.Generator) -> Clustering:
     contest = Contest(rows, Rules(max_iter=5, spherical=spherical))
-    contest.run(seed(rows, k, rng, greedy_plusplus if careful else random_rows), stride=1.6)
+    contest.run(seed(rows, k, rng, greedy_plusplus if careful else random_rows), hasty=True)
     return contest.result()
 
 
@@ -31,12 +31,13 @@ def two_level(rows: Rows, k: int, given: Centers, spherical: bool, rng: np.rando
     part, wanted = sample(rows, max(_ROWS_PER_CENTER * k, _SMALLEST_SAMPLE), rng), k - len(given)
     if part.shape[0] <= wanted or wanted == 0:
         return seed(rows, k, rng, random_rows, given)
-    top = _split(part, wanted if wanted <= 64 else math.isqrt(wanted), spherical, True, rng)
     if wanted <= 64:
-        return np.concatenate([given, top.centers])
+        return np.concatenate([given, _split(part, wanted, spherical, True, rng).centers])
+    count = math.isqrt(wanted)
+    labels = part.nearest(_split(sample(part, 200 * count, rng), count, spherical, True, rng).centers)
     # Each group gets one center, and the rest go by its count of further rows, so none gets more centers than rows.
-    sizes = np.bincount(top.labels)
-    groups = np.split(top.labels.argsort(kind="stable"), sizes.cumsum()[:-1])
+    sizes = np.bincount(labels)
+    groups = np.split(labels.argsort(kind="stable"), sizes.cumsum()[:-1])
     groups, further = [group for group in groups if len(group)], np.r_[0, (sizes[sizes > 0] - 1).cumsum()]
     quotas = 1 + np.diff(further * (wanted - len(groups)) // further[-1])
     parts = zip(groups, quotas.tolist(), strict=True)

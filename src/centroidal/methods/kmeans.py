@@ -17,6 +17,7 @@ Effort = Literal["draft", "plain", "auto", "best"]
 Watcher = Callable[[Assignment], None]
 
 _BETTER = 1 - 2**-36  # beyond the cost's rounding
+_NOISE = 2e-4  # a smaller gain on a summary says nothing about the rows
 _HOPE = 30  # a challenger is given up when it is behind by more than this many times its last iteration's saving
 
 
@@ -43,10 +44,10 @@ class Contest:
         assert self._best is not None
         return self._best
 
-    def run(self, start: Centers, patient: bool = True, stride: float = 1.0) -> bool:
+    def run(self, start: Centers, patient: bool = True, hasty: bool = False) -> bool:
         """Returns whether this run has taken the lead. Unless `patient`, it ends once that looks out of reach."""
         goal, previous = np.inf if self._best is None else self._best.cost * _BETTER, np.inf
-        for step in lloyd(self.rows, start, self.rules, stride):
+        for step in lloyd(self.rows, start, self.rules, hasty):
             if isinstance(step, Assignment):
                 self._latest = step
                 progress.report("refining", step.updates, self.rules.max_iter)
@@ -83,12 +84,13 @@ def improve(contest: Contest, effort: Effort, rng: np.random.Generator) -> None:
     for _ in range(budget.rounds):
         contest.restore()
         centers = contest.best.centers
-        cloud = swaps.settle(swaps.summarize(rows, centers, budget.points, rng), centers, rules.fixed, budget.work)
-        made = swaps.search(cloud, rules.fixed, rng, budget.work, budget.patience)
+        cloud, settled = swaps.explore(
+            swaps.summarize(rows, centers, budget.points, rng), centers, rules.fixed, rng, budget
+        )
         exact = rows.shape[0] <= budget.points
-        if cloud.cost < np.inf and (made or exact):
+        if cloud.cost < np.inf and (exact or cloud.cost < settled * (1 - _NOISE)):
             found = rules.place(cloud.centers, centers)
-            if not np.allclose(found, centers, rtol=0, atol=1e-9 * float(np.ptp(centers, axis=0).max())):
+            if np.abs(found - centers).max() > 2**-30 * np.abs(centers - centers[0]).max():
                 contest.run(found, patient=exact)
 
 

@@ -32,12 +32,13 @@ def optimal_centers(rows: Rows, k: int) -> Centers | None:
         return None
     column = rows.take(np.arange(rows.shape[0]))[:, 0]
     if rows.weights is None:
-        distinct, counts = np.unique(column, return_counts=True)
-        values, weights = distinct.astype(np.float64), counts / len(column)
+        column.sort()
+        edges = np.flatnonzero(np.r_[True, column[1:] != column[:-1], True])
+        values, weights = column[edges[:-1]].astype(np.float64, copy=False), np.diff(edges) / len(column)
     else:
         distinct, places = np.unique(column, return_inverse=True)
-        weights = np.bincount(places, rows.weights / rows.weights.sum())
-        values, weights = distinct[weights > 0].astype(np.float64), weights[weights > 0]
+        mass = np.bincount(places, rows.weights / rows.weights.sum()).astype(np.float64)
+        values, weights = distinct[mass > 0].astype(np.float64), mass[mass > 0]
     if not k <= len(values) <= LARGEST_TABLE // k or weights.min() * _WIDEST_WEIGHTS < 1:
         return None
     # Each stretch between walls gets an origin of its own, so that a far value costs the others no digits.

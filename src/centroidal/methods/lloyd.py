@@ -8,6 +8,8 @@ import numpy as np
 from centroidal.methods.repair import assign_and_repair
 from centroidal.rows.protocol import Centers, Rows
 
+_MOMENTUM = 0.45
+
 
 @dataclass(frozen=True)
 class Assignment:
@@ -47,26 +49,29 @@ class Rules:
         return placed
 
 
-def lloyd(rows: Rows, centers: Centers, rules: Rules, stride: float = 1.0) -> Iterator[Assignment | Update]:
+def lloyd(rows: Rows, centers: Centers, rules: Rules, hasty: bool = False) -> Iterator[Assignment | Update]:
     """Yield each step. The first and the last are assignments, so the final labels belong to the final centers.
 
     The run has converged when every center is its cluster's mean, or when an iteration has saved less than `tol` times
     the average cost of one cluster. That yardstick has no unit, and an outlier in its own cluster adds nothing to it.
 
-    A `stride` between 1 and 2 takes each center past its mean. That still lowers the cost, and in fewer iterations.
+    A `hasty` run overshoots the means, with momentum, which about triples its progress but may raise the cost. Once it
+    stalls, and for its last update, it turns to plain steps.
     """
-    previous = np.inf
+    previous, before = np.inf, centers
     for updates in range(rules.max_iter + 1):
         centers, tally = assign_and_repair(rows, centers, rules.fixed)
         means = rules.place(tally.means, centers)
         stalled = rules.tol > 0 and previous - tally.cost <= rules.tol * tally.cost / len(centers)
-        converged = stalled or bool((means == centers).all())
+        converged = (stalled and not hasty) or not np.count_nonzero(means != centers)
         yield Assignment(
             centers, tally.cost, updates, converged, rules.fixed + int(np.count_nonzero(tally.mass[rules.fixed :]))
         )
         if converged or updates == rules.max_iter:
             return
-        if stride != 1 and 0 < updates < rules.max_iter - 1:
-            means = rules.place(centers + stride * (tally.means - centers), centers)
-        centers, previous = means, tally.cost
+        if hasty and (stalled or updates == rules.max_iter - 1):
+            hasty = False
+        elif hasty and updates:
+            means = rules.place(2 * tally.means - centers + _MOMENTUM * (updates > 1) * (centers - before), centers)
+        before, centers, previous = centers, means, tally.cost
         yield Update(centers)

@@ -26,14 +26,14 @@ def absorb(stream: Stream, batch: Rows, spherical: bool, starvation: float, rng:
     """Update the centers from one batch. A center with at most `starvation` times the mean mass may move onto a row."""
     tally, k = batch.tally(stream.centers), len(stream.centers)
     mass, weight = stream.mass + tally.mass, float(tally.mass.sum())
-    shifts = tally.means - stream.centers
+    shifts = np.subtract(tally.means, stream.centers, out=tally.means)
     shifts *= np.divide(tally.mass, mass, out=np.zeros(k), where=mass > 0)[:, None]
-    movement = float(np.einsum("ij,ij,i->", shifts, shifts, tally.mass)) / weight
+    movement = float((np.einsum("ij,ij->i", shifts, shifts) * tally.mass).sum()) / weight
     centers = np.add(stream.centers, shifts, out=shifts)
     if spherical:
         centers = Rules(spherical=True).place(centers, stream.centers)
     unchecked = stream.unchecked + batch.shape[0]
-    if unchecked >= 10 * k and starvation > 0:
+    if unchecked >= 40 * k and starvation > 0:
         centers, unchecked = _feed(centers, mass, batch, starvation, rng), 0
     return Stream(centers, mass, stream.steps + 1, unchecked, tally.cost / weight, movement)
 
@@ -50,7 +50,8 @@ def _feed(centers: Doubles, mass: Doubles, batch: Rows, starvation: float, rng: 
     loss = mass[lightest] / mass.sum() * np.square(others - centers[lightest]).sum(axis=1).min()
     cover = batch.cover(len(centers), others)
     nominees = cover.draw(rng.random(4))
-    gains = cover.gains(nominees) / (batch.shape[0] if batch.weights is None else batch.weights.sum())
+    cover.offer(nominees)
+    gains = cover.gains(np.arange(4)) / (batch.shape[0] if batch.weights is None else batch.weights.sum())
     if gains.max() > loss:
         centers[lightest], mass[lightest] = batch.take(nominees[[gains.argmax()]])[0], 0
     return centers

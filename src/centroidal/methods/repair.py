@@ -12,7 +12,7 @@ def assign_and_repair(rows: Rows, centers: Centers, fixed: int) -> tuple[Centers
     then keeps that row, and the cost falls: there are at most k rounds, and seldom more than two.
     """
     tally = rows.assign(centers)
-    while tally.cost > 0 and not tally.mass[fixed:].all():
+    while tally.cost > 0 and np.count_nonzero(tally.mass[fixed:]) < len(centers) - fixed:
         empty = fixed + np.flatnonzero(tally.mass[fixed:] == 0)
         farthest, squares = rows.farthest()
         donors = np.argsort(-squares, kind="stable")[: min(len(empty), np.count_nonzero(squares))]

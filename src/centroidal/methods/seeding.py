@@ -1,7 +1,7 @@
-"""Ways to choose the first centers among the rows. Each returns distinct rows that bring the `given` centers up to k."""
+"""Ways to choose the first centers among the rows. Each returns distinct rows that bring the `given` up to k."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -10,32 +10,53 @@ from centroidal.runtime import progress
 
 
 def _traverse(
-    rows: Rows, k: int, given: Centers, rng: np.random.Generator, nominate: Callable[[Cover], Indices]
+    rows: Rows, k: int, given: Centers, rng: np.random.Generator, rule: Callable[[Cover], Iterator[int]]
 ) -> Indices:
-    """Start from the given centers, or else from a row drawn by weight. Then add the best nominee, again and again."""
+    """Start from the given centers, or else from a row drawn by weight. Then add the rows that the rule picks."""
     cover, wanted = rows.cover(k, given), k - len(given)
-    picks = [] if len(given) else [int(cover.draw(rng.random(1))[0])]
-    uncovered = cover.add(picks[0]) > 0 if picks else True
-    while uncovered and len(picks) < wanted:
+    further = rule(cover)
+    picks = [next(further) if len(given) else int(cover.draw(rng.random(1))[0])]
+    while cover.add(picks[-1]) > 0 and len(picks) < wanted:
         progress.report("seeding", len(picks), wanted)
-        nominees = nominate(cover)
-        picks.append(int(nominees[cover.gains(nominees).argmax()]))
-        uncovered = cover.add(picks[-1]) > 0
+        picks.append(next(further))
     return _fill_up(np.array(picks, np.int64), wanted, rows)
 
 
 def greedy_plusplus(rows: Rows, k: int, given: Centers, rng: np.random.Generator) -> Indices:
     """Draw a few rows in proportion to their cost, keep the one that lowers the total most, and repeat.
 
-    Arthur and Vassilvitskii, "k-means++: the advantages of careful seeding", 2007.
+    Arthur and Vassilvitskii, "k-means++: the advantages of careful seeding", 2007. One pass measures the draws of
+    several rounds. A draw stays in the running with odds of its present cost over that when it was drawn, which is
+    rejection sampling: it is then distributed as a new draw would be.
     """
-    trials = min(2 + int(math.log(k)), MAX_TRIALS)
-    return _traverse(rows, k, given, rng, lambda cover: cover.draw(rng.random(trials)))
+    trials = 2 + int(math.log(k))
+
+    def rule(cover: Cover) -> Iterator[int]:
+        count = max(len(given), 1)
+        while True:
+            rounds = max(1, min(1 + count // (2 * trials), k - count))
+            drawn = cover.draw(rng.random(min(trials * rounds + rounds // 2, MAX_TRIALS)))
+            cover.offer(drawn)
+            bars, running = cover.squares(drawn) * rng.random(len(drawn)), np.arange(len(drawn))
+            while len(running) >= trials:
+                count += 1
+                yield int(drawn[running[cover.gains(running[:trials]).argmax()]])
+                running = running[trials:]
+                running = running[cover.squares(drawn[running]) > bars[running]] if len(running) else running
+
+    return _traverse(rows, k, given, rng, rule)
 
 
 def farthest_first(rows: Rows, k: int, given: Centers, rng: np.random.Generator) -> Indices:
     """Take the row that is farthest from the centers so far, and repeat (Gonzalez, 1985)."""
-    return _traverse(rows, k, given, rng, lambda cover: np.array([cover.farthest()]))
+
+    def rule(cover: Cover) -> Iterator[int]:
+        while True:
+            row = cover.farthest()
+            cover.offer(np.array([row]))
+            yield row
+
+    return _traverse(rows, k, given, rng, rule)
 
 
 def random_rows(rows: Rows, k: int, given: Centers, rng: np.random.Generator) -> Indices:

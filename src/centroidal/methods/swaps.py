@@ -8,8 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from centroidal.rows.cloud import Cloud
-from centroidal.rows.memory import MemoryRows
+from centroidal.methods.budgets import Budget
+from centroidal.methods.seeding import seed
+from centroidal.rows.cloud import Cloud, scan_time
+from centroidal.rows.homes import open_rows
 from centroidal.rows.protocol import Centers, Doubles, Indices, Rows
 from centroidal.runtime import progress
 
@@ -25,7 +27,7 @@ class Summary:
 def summarize(rows: Rows, centers: Centers, size: int, rng: np.random.Generator) -> Summary:
     """The rows themselves if there are at most `size`, else the means of about so many small cells.
 
-    Half of the cells' sites are drawn by weight, and half by cost in the latest assignment, so that no far group is lost.
+    Half of the cells' sites go by weight, and half by cost in the latest assignment, so no far group is lost.
     """
     n = rows.shape[0]
     if n <= size:
@@ -40,7 +42,7 @@ def summarize(rows: Rows, centers: Centers, size: int, rng: np.random.Generator)
 
 def settle(summary: Summary, centers: Centers, fixed: int, budget: float) -> Cloud:
     """Cluster the summary from these centers. The cost stays infinite if the budget is too small for that."""
-    cloud = Cloud(summary.points, summary.weights, MemoryRows(summary.points).nearest(centers), centers, fixed)
+    cloud = Cloud(summary.points, summary.weights, open_rows(summary.points).nearest(centers), centers, fixed)
     while cloud.cost == np.inf and cloud.work < budget:
         cloud.take()
     return cloud
@@ -60,9 +62,34 @@ def _propose(cloud: Cloud, fixed: int, count: int, rng: np.random.Generator) -> 
     return np.stack([leaving, points], axis=1)
 
 
-def search(cloud: Cloud, fixed: int, rng: np.random.Generator, budget: float, patience: int) -> int:
-    """Swap until the work reaches the budget, or so many trials in a row have failed. Returns the swaps made."""
-    made, failures, batch = 0, 0, 8
+def explore(
+    summary: Summary, centers: Centers, fixed: int, rng: np.random.Generator, budget: Budget
+) -> tuple[Cloud, float]:
+    """Search from these centers, and then from fresh seeds, which reach what no single swap can.
+
+    Returns the best clustering, and the cost of the first before any swap.
+    """
+    best = settle(summary, centers, fixed, budget.work)
+    settled = best.cost
+    search(best, fixed, rng, budget.work, budget.patience)
+    left = budget.work - best.work
+    for _ in range(budget.chains - 1):
+        if left < best.work / 2 or len(summary.points) < len(centers):
+            break
+        points = open_rows(summary.points, summary.weights)
+        cloud = settle(
+            summary, seed(points, len(centers), rng, given=centers[:fixed].astype(points.dtype)), fixed, left
+        )
+        search(cloud, fixed, rng, left, budget.patience)
+        best, left = min(best, cloud, key=lambda found: found.cost), left - cloud.work
+    return best, settled
+
+
+def search(cloud: Cloud, fixed: int, rng: np.random.Generator, budget: float, patience: int) -> None:
+    """Swap until the work reaches the budget, or so many trials in a row have failed."""
+    failures = 0
+    least = max(4, int(5e3 / scan_time(cloud.m, cloud.d)))  # so that the trials outweigh their proposal
+    batch = min(max(8, least), patience)
     while 0 < cloud.cost < np.inf and cloud.work < budget and failures < patience and cloud.k > max(fixed, 1):
         progress.report("searching", int(100 * cloud.work / budget), 100)
         before, swaps = cloud.work, _propose(cloud, fixed, batch, rng)
@@ -70,8 +97,7 @@ def search(cloud: Cloud, fixed: int, rng: np.random.Generator, budget: float, pa
         affordable = int((budget - cloud.work) * batch / (cloud.work - before)) + 2
         if costs.min() < cloud.cost * (1 - 2**-30):
             cloud.take(swaps[costs.argmin()][None])
-            made, failures, batch = made + 1, 0, max(4, batch // 2)
+            failures, batch = 0, min(max(least, batch // 2), 32)
         else:
             failures += batch
             batch = max(2, min(2 * batch, 256, affordable, patience - failures))
-    return made

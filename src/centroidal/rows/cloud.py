@@ -22,6 +22,7 @@ class Cloud:
 
     def __init__(self, points: Centers, weights: Doubles, labels: Labels, centers: Centers, fixed: int) -> None:
         (self.m, d), self.k = points.shape, len(centers)
+        self.d = d
         m, k, padded_m, padded_k = self.m, self.k, round_up(self.m, LANES), round_up(self.k, LANES)
         self._origin = points[weights.argmax()].astype(np.float64)
         moved = points - self._origin

@@ -60,12 +60,11 @@ class Labeling:
         """Bring the labels up to date. Returns whether the changes have been posted to the ledger too."""
         screening, bounds, centers = self._screening, self._bounds, self._centers
         plan, groups = screening.plan, len(bounds.lower)
-        job = pool.job(plan.n, self._time, TILE, self._chunk)
+        ledger = ledger or _NO_LEDGER
+        job = pool.job(plan.n, self._time, TILE if ledger is _NO_LEDGER else ledger.span, self._chunk)
         # A part belongs to one thread. With too few parts to go round, the caller posts by cluster afterwards.
-        if ledger is None or 1 < job.seats > len(ledger.entries) // 4:
-            ledger = _NO_LEDGER
-        elif job.seats > 1:
-            job = pool.job(plan.n, self._time, ledger.span, self._chunk)
+        if 0 < len(ledger.entries) < 4 * pool.seats(self._time) > 4:
+            ledger, job = _NO_LEDGER, pool.job(plan.n, self._time, TILE, self._chunk)
         if self._scratch is None or len(self._scratch.tile) < job.seats:
             self._scratch = screening.scratch(job.seats, len(centers), groups, self._chunk)
         source, done, self._time = screening.source(), False, plan.n * (0.6 + groups / 3)

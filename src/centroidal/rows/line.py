@@ -6,11 +6,11 @@ from centroidal.kernels.cpu.line import Layer, solve
 from centroidal.rows.protocol import Doubles, Indices
 from centroidal.runtime import pool, progress
 
-_BLOCK = 2048
+_BLOCK = 2**16  # ends that one thread solves together
 
 
 def best_cuts(values: Doubles, weights: Doubles, walls: Indices, k: int) -> Indices:
-    """Where each of k runs starts, so that the sum of squares is least. A run starts at each wall, the first being 0."""
+    """The starts of the k runs with the least sum of squares. A run starts at each wall, the first being 0."""
     n, ends = len(values), np.r_[walls[1:], len(values)]
     running, sums, before, after = np.zeros((4, n + 9))
     np.cumsum(weights, out=running[1 : n + 1])

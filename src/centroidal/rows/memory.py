@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from centroidal.kernels.cpu import exact, matrix
-from centroidal.kernels.cpu.matrix import Matrix, Scaled
+from centroidal.kernels.cpu.matrix import Matrix, Scaled, doubles
 from centroidal.rows import limits, residuals
 from centroidal.rows.cover import MemoryCover
 from centroidal.rows.labeling import Labeling
@@ -19,11 +19,6 @@ from centroidal.runtime import pool
 _SMALL = 2**20  # values; below this, converting the input is cheaper than compiling kernels for its type and layout
 _TYPICAL_PASSES = 10
 _SETUP_TIME = 60e3  # of a screen, in nanoseconds
-
-
-def _doubles(centers: Centers) -> Doubles:
-    """In the one form that kernels are compiled for."""
-    return np.require(centers, np.float64, ["C", "A", "W"])
 
 
 def unit_rows(X: NDArray[Any], name: str = "X") -> Scaled:
@@ -44,7 +39,7 @@ class MemoryRows:
         self.density = float(X.shape[1])
         self._X = np.ascontiguousarray(X[:], self.dtype) if X.size <= _SMALL else X
         self._weights = np.empty(0) if weights is None else weights
-        self._plan = Plan(*self.shape, self._X.itemsize, weights is not None)
+        self._plan = Plan(X.shape[0], X.shape[1], self._X.itemsize, weights is not None)
         self._screening: Screening | None = None
         self._state: tuple[Doubles, Labeling, Sums] | None = None
 
@@ -71,7 +66,7 @@ class MemoryRows:
         return sums.tally(labeling.run(sums.ledger))
 
     def tally(self, centers: Centers) -> Tally:
-        own = _doubles(centers)
+        own = doubles(centers)
         labeling = Labeling(Screening(self._X, self._plan, own, len(own), 1), own, keep_bounds=False)
         sums = Sums(self._X, self._weights, self._plan, own, labeling.labels)
         return sums.tally(labeling.run(sums.ledger))
@@ -92,16 +87,16 @@ class MemoryRows:
 
     def farthest(self) -> tuple[Indices, Doubles]:
         X, centers, labels = matrix.view(self._X), self._latest()[0], self.labels()
-        job = pool.job(len(X), len(X) * self._plan.distance_time)
+        job = pool.job(len(labels), len(labels) * self._plan.distance_time)
         rows, squares = np.zeros((job.seats, len(centers)), np.int64), np.zeros((job.seats, len(centers)))
         exact.find_farthest(job, X, self._weights, centers, labels, rows, squares)
         most = squares.max(axis=0)
-        return np.where(squares == most, rows, len(X)).min(axis=0), most
+        return np.where(squares == most, rows, len(labels)).min(axis=0), most
 
     def cover(self, k: int, given: Centers) -> Cover:
         self._state = None  # the bounds would not survive new centers, and the cover needs their memory
         start = (owners := self.nearest(given), self.squared_distances(given, owners)) if len(given) else None
-        return MemoryCover(self._screen(self._X[:1], k), self._weights, k, _doubles(given), start)
+        return MemoryCover(self._screen(self._X[:1], k), self._weights, k, doubles(given), start)
 
     def subset(self, indices: Indices) -> "MemoryRows":
         X = self._X
@@ -109,10 +104,10 @@ class MemoryRows:
         return MemoryRows(part, None if self.weights is None else self.weights[indices])
 
     def nearest(self, centers: Centers) -> Labels:
-        sites, n = _doubles(centers), self.shape[0]
+        sites, n = doubles(centers), self.shape[0]
         if n <= 4 or n * len(centers) * self._plan.distance_time < _SETUP_TIME:
             labels = np.zeros(n, np.int32)
-            if not exact.label_directly(matrix.view(self._X), sites, labels):
+            if not exact.label_directly(matrix.view(self._X), sites, labels, np.empty(n)):
                 limits.checked_spread(self._X, centers)
             return labels
         labeling = Labeling(Screening(self._X, self._plan, centers, len(centers), 1), sites, keep_bounds=False)
@@ -120,8 +115,8 @@ class MemoryRows:
         return labeling.labels[:n]
 
     def squared_distances(self, centers: Centers, labels: Labels) -> Doubles:
-        X, centers, out = matrix.view(self._X), _doubles(centers), np.empty(len(labels))
-        exact.measure(pool.job(len(X), len(X) * self._plan.distance_time), X, centers, labels, out)
+        X, centers, out = matrix.view(self._X), doubles(centers), np.empty(len(labels))
+        exact.measure(pool.job(len(labels), len(labels) * self._plan.distance_time), X, centers, labels, out)
         return out
 
     def distances(self, centers: Centers) -> NDArray[np.floating[Any]]:

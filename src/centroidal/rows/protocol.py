@@ -32,8 +32,14 @@ class Cover(Protocol):
     def farthest(self) -> int:
         """The first of the rows of positive weight that lie farthest from the centers."""
 
-    def gains(self, trials: Indices) -> Doubles:
-        """How much the cost would fall if each of these rows, at most `MAX_TRIALS`, became a center."""
+    def squares(self, rows: Indices) -> Doubles:
+        """Some rows' squared distances to the centers."""
+
+    def offer(self, trials: Indices) -> None:
+        """Measure, in one pass, up to `MAX_TRIALS` rows as centers."""
+
+    def gains(self, places: Indices) -> Doubles:
+        """How much the cost would fall now if the trial at each of these places became a center."""
 
     def add(self, row: int) -> float:
         """Make a row a center: the first, or one of the latest trials. Returns the new cost."""

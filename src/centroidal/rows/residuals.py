@@ -1,5 +1,7 @@
 """What follows from each row's squared distance to its center, wherever the rows live."""
 
+import math
+
 import numpy as np
 
 from centroidal.rows import limits
@@ -7,15 +9,14 @@ from centroidal.rows.protocol import Doubles, Indices
 
 
 def total(squares: Doubles, weights: Doubles | None) -> float:
-    with np.errstate(over="ignore", invalid="ignore"):
-        cost = float((squares if weights is None else squares * weights).sum())
+    cost = float(squares.sum() if weights is None else np.einsum("i,i->", squares, weights))
     return cost if cost < np.inf else limits.refuse_overflow()
 
 
 def draw(odds: Doubles, weights: Doubles | None, shares: Doubles) -> Indices:
     """The rows at the given shares of the running sum of odds times weight. Overwrites `odds`."""
     running = np.cumsum(odds if weights is None else np.multiply(odds, weights, out=odds), out=odds)
-    return running.searchsorted(np.minimum(shares * running[-1], np.nextafter(running[-1], -1)), "right")
+    return running.searchsorted(np.minimum(shares * running[-1], math.nextafter(running[-1], -1)), "right")
 
 
 def draw_mixed(squares: Doubles, weights: Doubles | None, shares: Doubles) -> Indices:

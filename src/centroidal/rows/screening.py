@@ -22,6 +22,8 @@ _NO_CODES = np.empty((0, HEADER), np.float32)
 def aligned(shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
     """Zeros that start on a cache line, so that no vector straddles two."""
     count = math.prod(shape)
+    if count < 256:  # not worth the microseconds
+        return np.zeros(shape, dtype)
     raw: NDArray[Any] = np.zeros(count + 32, dtype)
     first = -raw.__array_interface__["data"][0] % 64 // raw.itemsize
     return raw[first : first + count].reshape(shape)
@@ -61,6 +63,7 @@ class Screening:
         self.bits, *self._fallbacks = plan.screens(k, passes if keep else 1)
         self._codes = aligned((plan.n, HEADER + plan.code_words), np.float32) if self.bits == 8 and keep else _NO_CODES
         self._view = matrix.view(X)
+        self._filling: tuple[pool.Job, NDArray[np.float32]] | None = None
         self._written = False
         self._saved = 0.0
 
@@ -91,9 +94,10 @@ class Screening:
 
     def fill(self, panel: Panel, centers: Doubles, shifts: Doubles) -> None:
         """Write to the panel the centers whose shift is not 0."""
-        job = pool.job(len(centers), len(centers) * (20 + self.plan.d / 2))
-        buffers = np.zeros((job.seats, round_up(self.plan.d, 16)), np.float32)
-        fill_panel(job, centers, shifts, self._center_frame, panel, buffers)
+        if self._filling is None or self._filling[0].n != len(centers):
+            job = pool.job(len(centers), len(centers) * (20 + self.plan.d / 2))
+            self._filling = job, np.zeros((job.seats, round_up(self.plan.d, 16)), np.float32)
+        fill_panel(self._filling[0], centers, shifts, self._center_frame, panel, self._filling[1])
 
     def scratch(self, seats: int, k: int, groups: int, chunk: int) -> Scratch:
         d, width = self.plan.d, HEADER + self.plan.code_words

@@ -24,18 +24,19 @@ class Sums:
         mass, cost, peak_mass, peak_cost = np.zeros((4, k))
         pull = np.zeros((k, round_up(d, 8)))
         self._totals = Totals(pull, mass, cost, peak_mass, peak_cost, centers.copy(), np.zeros(k, bool))
+        self._model_job = pool.job(k, entries.size / 2 + k * (d + 10))
 
     def move(self, centers: Centers) -> Doubles:
         """Take new centers. Returns how far each has moved."""
         shifts = np.empty(len(centers))
-        follow(pool.job(len(centers), 10 * len(centers) + centers.size), self._totals, self._centers, centers, shifts)
+        follow(self._model_job, self._totals, self._centers, centers, shifts)
         return shifts
 
     def _post(self, wanted: Flags, rows: int) -> None:
         """Post about `rows` moved rows to the wanted clusters. Threads take whole parts or, failing that, clusters."""
         plan, ledger = self._plan, self.ledger
         time, parts = plan.n / 4 + 3 * rows * plan.distance_time, len(ledger.entries)
-        ways = -(-pool.job(plan.n, time).seats // parts)
+        ways = -(-pool.seats(time) // parts)
         ledger = ledger._replace(ways=np.where(wanted, np.arange(len(wanted), dtype=np.int32) % ways, -1))
         job = pool.job(ways * parts * ledger.span, time, ledger.span)
         step = round_up(int(pool.SLICE / 32 / plan.distance_time) + 1, 64)
@@ -43,8 +44,7 @@ class Sums:
         self.ledger.posted[:] = self._labels
 
     def _merge(self) -> None:
-        entries = self.ledger.entries
-        merge(pool.job(len(self._centers), entries.size / 2 + self._centers.size), self._totals, self._centers, entries)
+        merge(self._model_job, self._totals, self._centers, self.ledger.entries)
 
     def tally(self, posted: bool) -> Tally:
         """The sums for the present labels, which may have been `posted` to the ledger already."""

@@ -73,17 +73,22 @@ class Job(NamedTuple):
     state: Words  # (tasks + 1, 2): each task's progress and its lock; then flags for a spent budget and a failure
 
 
+def seats(time: float) -> int:
+    """The threads that are worth having for work that takes one thread `time`."""
+    return min(size(), int(time / _SHORTEST_TASK / 2)) if time >= 4 * _SHORTEST_TASK else 1
+
+
 def job(n: int, time: float, unit: int = 1, step: int = 0) -> Job:
     """Cut work that takes one thread `time` into tasks at multiples of `unit`.
 
     Without a `step`, all items take about as long. With one, the kernel reports the time of each step.
     """
-    units, wanted = -(-n // unit), int(time / _SHORTEST_TASK)
-    seats = min(size(), units, wanted // 2) if wanted >= 4 else 1
-    length = -(-units // (min(wanted, 16 * seats) if seats > 1 else 1)) * unit
+    units = -(-n // unit)
+    count = min(seats(time), units)
+    length = -(-units // (min(int(time / _SHORTEST_TASK), 16 * count) if count > 1 else 1)) * unit
     item_time = 0.0 if step else time / n
     step = step or (int(SLICE / 32 / item_time / unit) + 1) * unit
-    return Job(n, length, step, seats, item_time, SLICE, np.zeros((-(-n // length) + 1, 2), np.int64))
+    return Job(n, length, step, count, item_time, SLICE, np.zeros((-(-n // length) + 1, 2), np.int64))
 
 
 def each(function: Callable[[int], T], count: int, time: float) -> list[T]:

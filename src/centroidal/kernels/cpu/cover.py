@@ -30,7 +30,7 @@ from centroidal.kernels.cpu.vector import TILE, bits, gather, load, lowest, spla
 from centroidal.runtime.jit import inline, kernel
 
 PAGE = 1024
-MAX_TRIALS = 16
+MAX_TRIALS = 32
 
 
 class Reach(NamedTuple):
@@ -40,7 +40,7 @@ class Reach(NamedTuple):
     squares: Doubles  # (n,): the squared distance to the nearest center
     ceilings: Floats  # (n,): the same in the frame, rounded up
     owners: Ints  # (n,): that center
-    wins: NDArray[np.int16]  # (n,): a bit for each trial that is nearer
+    wins: Ints  # (n,): a bit for each trial that is nearer
     sheltered: Floats  # (k,): no trial can take a row whose ceiling is below its owner's value here
     costs: Doubles  # (pages,)
     gains: Doubles  # (pages, MAX_TRIALS)
@@ -73,6 +73,7 @@ def try_trials(
         store(reach.gains, page * MAX_TRIALS, splat(0.0, MAX_TRIALS))
         count = 0
         for at in range(start, stop, TILE):
+            store(reach.wins, at, splat(np.int32(0), TILE))
             safe = load(reach.ceilings, at, TILE) < gather(reach.sheltered, 0, load(reach.owners, at, TILE))
             count = enqueue(scratch.queue, count, at - start, ~bits(safe) & lanes_below(stop - at))
         close_queue(scratch.queue, count)
@@ -90,25 +91,35 @@ def try_trials(
                     scratch.counts[RECHECKED] += 1
                     if gain > 0:
                         reach.gains[page, trial] += _weight(reach, row) * gain
-                        reach.wins[row] |= 1 << trial
+                        reach.wins[row] |= np.int32(1 << trial)
     return 0.0
 
 
 @Shared
-def accept(_: int, begin: int, end: int, X: Matrix, centers: Doubles, trial: int, scale: float, reach: Reach) -> float:
-    """Hand the rows that `trial` won to the last center, and clear all marks."""
-    center = len(centers) - 1
+def accept(
+    _: int, begin: int, end: int, X: Matrix, trials: Doubles, trial: int, center: int, scale: float, reach: Reach
+) -> float:
+    """Hand the rows that `trial` wins to it, as the given center, and revise what the other trials gain from them."""
     for start in range(begin, end, PAGE):
         stop, changed = min(start + PAGE, end), False
+        reach.gains[start // PAGE, trial] = 0
         for at in range(start, stop, TILE):
             todo = ~bits((load(reach.wins, at, TILE) & (1 << trial)) == 0) & lanes_below(stop - at)
-            store(reach.wins, at, splat(np.int16(0), TILE))
             changed |= todo != 0
             while todo:
                 row, todo = at + lowest(todo), todo & (todo - 1)
-                square = squared_distance(X, row, centers, center)
-                reach.squares[row], reach.owners[row] = square, center
-                reach.ceilings[row] = square * scale * scale * UP + 2.0**-100
+                old, new, which, marks = reach.squares[row], 0.0, trial, 0
+                rivals = reach.wins[row] & 0xFFFFFFFF & ~(1 << trial)
+                while which >= 0:
+                    square = squared_distance(X, row, trials, which)
+                    if which == trial:
+                        new = square
+                    else:
+                        reach.gains[start // PAGE, which] -= _weight(reach, row) * (old - max(new, square))
+                        marks |= (square < new) << which
+                    which, rivals = lowest(rivals) if rivals else -1, rivals & (rivals - 1)
+                reach.squares[row], reach.owners[row], reach.wins[row] = new, center, marks
+                reach.ceilings[row] = new * scale * scale * UP + 2.0**-100
         if changed:
             lanes, cost = splat(0.0, 8), 0.0
             for at in range(start, stop - 7, 8):

@@ -55,7 +55,7 @@ def squared_distance(X: Matrix, row: int, centers: Doubles, center: int) -> floa
 
 
 @kernel
-def label_directly(X: Matrix, centers: Doubles, labels: Ints) -> bool:
+def label_directly(X: Matrix, centers: Doubles, labels: Ints, squares: Doubles) -> bool:
     """Label a few rows with no screen. Returns whether every distance that mattered was in the safe range."""
     safe = True
     for row in range(X.shape[0]):
@@ -65,8 +65,37 @@ def label_directly(X: Matrix, centers: Doubles, labels: Ints) -> bool:
             second = min(second, max(best, distance))
             if distance < best:
                 best, labels[row] = distance, center
+        squares[row] = best
         safe &= best < SAFE_MAX and second > SAFE_MIN
     return safe
+
+
+@kernel
+def measure_directly(X: Matrix, centers: Doubles, out: Doubles) -> None:
+    """The squared distance from each of a few rows to every center."""
+    for row in range(X.shape[0]):
+        for center in range(len(centers)):
+            out[row, center] = squared_distance(X, row, centers, center)
+
+
+@kernel
+def average_directly(
+    X: Matrix, weights: Doubles, anchors: Doubles, labels: Ints, mass: Doubles, means: Doubles
+) -> None:
+    """Fill `mass` and `means`, which start at zero, from a few rows. `anchors` start as the centers.
+
+    Sums are taken about each cluster's first row, so a mean depends on the labels alone, and that of copies is exact.
+    """
+    for row in range(X.shape[0]):
+        center, weight = labels[row], weights[row] if len(weights) else 1.0
+        for column in range(X.shape[1]):
+            if weight and not mass[center]:
+                anchors[center, column] = X[row, column]
+            means[center, column] += weight * (X[row, column] - anchors[center, column])
+        mass[center] += weight
+    for center in range(len(anchors)):
+        for column in range(X.shape[1]):
+            means[center, column] = anchors[center, column] + means[center, column] / (mass[center] or np.inf)
 
 
 @Shared

@@ -49,7 +49,7 @@ def _solve(layer: Layer, end: int, low: int, high: int) -> None:
 
 @Shared
 def solve(_: int, start: int, stop: int, layer: Layer, widest: int, narrowest: int, opening: bool) -> float:
-    """Solve the ends `last - t`, for those t from `start` that are odd multiples of a stride, and if `opening` t = 0."""
+    """Solve the ends `last - t`, for each t from `start` that is an odd multiple of a stride, or 0 if `opening`."""
     if opening:
         _solve(layer, layer.last, layer.first - 1, layer.reach)
     stride = widest

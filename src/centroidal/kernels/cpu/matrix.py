@@ -49,6 +49,12 @@ def view(X: Matrix) -> Matrix:
     return seen
 
 
+def doubles(centers: NDArray[Any]) -> NDArray[np.float64]:
+    """Centers in the one form that kernels are compiled for."""
+    result = np.ascontiguousarray(centers, np.float64)
+    return result if result.flags.behaved else result.copy()
+
+
 def working_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.dtype(np.float32 if dtype.itemsize <= 2 or dtype == np.float32 else np.float64)
 

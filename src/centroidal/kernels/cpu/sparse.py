@@ -1,8 +1,8 @@
 """Passes over CSR rows, in time proportional to their stored values. Lanes run across centers.
 
-The screen is |x|^2 + |c|^2 - 2 x.c in float64. Close calls are settled by direct differences on the row's columns, plus
-the center's squares on all others. Those are |c|^2 less the squares on the row's columns, with both sums carried in
-two float64 words so that nothing cancels (Knuth's two-sum).
+The screen is |x|^2 + |c|^2 - 2 x.c, with x.c in the type of the transposed centers. Close calls are settled by direct
+differences on the row's columns, plus the center's squares on all others. Those are |c|^2 less the squares on the
+row's columns, with both sums carried in two float64 words so that nothing cancels (Knuth's two-sum).
 """
 
 from typing import Any, NamedTuple
@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from centroidal.kernels.cpu.exact import Doubles, Ints
+from centroidal.kernels.cpu.matrix import prefetch_row, read_tail
 from centroidal.kernels.cpu.team import Shared
-from centroidal.kernels.cpu.vector import fma, load, splat, store
+from centroidal.kernels.cpu.vector import fma, lane, load, splat, store
 from centroidal.runtime.jit import inline
 
 Longs = NDArray[np.int64]
@@ -28,11 +29,13 @@ class Csr(NamedTuple):
 
 
 class Columns(NamedTuple):
-    """Centers, transposed and padded to a multiple of 8."""
+    """Centers, and the same transposed, scaled and padded to a multiple of 16."""
 
-    values: Doubles  # (d, slots)
-    squares: Doubles  # (2, slots): the high and low words of |c|^2
-    k: int
+    centers: Doubles  # (k, d)
+    values: NDArray[np.floating]  # (d, slots)
+    squares: Doubles  # (2, k): the high and low words of |c|^2
+    scale: float  # a power of two that brings the rows' values to at most 1
+    rounding: float  # twice the unit roundoff of `values`
 
 
 @inline
@@ -43,21 +46,19 @@ def _two_sum(high: Any, low: Any, term: Any) -> tuple[Any, Any]:
 
 
 @Shared
-def transpose(_: int, start: int, stop: int, centers: Doubles, columns: Columns) -> float:
-    """Write the centers from `start`, a multiple of 8."""
-    d, slots = columns.values.shape
-    for first in range(start, stop, 8):
-        high = low = splat(0.0, 8)
-        for begin in range(0, d, 256):
-            end = min(begin + 256, d)
-            for center in range(first, min(first + 8, stop)):
-                for column in range(begin, end):
-                    columns.values[np.uint64(column), np.uint64(center)] = centers[np.uint64(center), np.uint64(column)]
-            for column in range(begin, end):
-                c = load(columns.values, column * slots + first, 8)
+def transpose(_: int, start: int, stop: int, columns: Columns) -> float:
+    """Write the squared norms of some centers, and their columns."""
+    centers, d = columns.centers, columns.centers.shape[1]
+    for center in range(start, stop):
+        columns.squares[0, center] = columns.squares[1, center] = 0
+    for begin in range(0, d, 256):
+        for center in range(start, stop):
+            high, low = columns.squares[0, center], columns.squares[1, center]
+            for column in range(begin, min(begin + 256, d)):
+                c = centers[np.uint64(center), np.uint64(column)]
                 high, low = _two_sum(high, low, c * c)
-        store(columns.squares, first, high)
-        store(columns.squares, slots + first, low)
+                columns.values[np.uint64(column), np.uint64(center)] = c * columns.scale
+            columns.squares[0, center], columns.squares[1, center] = high, low
     return 0.0
 
 
@@ -65,7 +66,7 @@ def transpose(_: int, start: int, stop: int, centers: Doubles, columns: Columns)
 def _squared_distance(X: Csr, row: int, columns: Columns, center: int) -> float:
     result = high = low = 0.0
     for at in range(X.starts[row], X.starts[row + 1]):
-        c = columns.values[np.uint64(X.columns[np.uint64(at)]), np.uint64(center)]
+        c = columns.centers[np.uint64(center), np.uint64(X.columns[np.uint64(at)])]
         gap = X.values[np.uint64(at)] - c
         result += gap * gap
         high, low = _two_sum(high, low, c * c)
@@ -81,60 +82,77 @@ def measure(_: int, start: int, stop: int, X: Csr, columns: Columns, labels: Int
 
 @Shared
 def search(
-    seat: int, start: int, stop: int, X: Csr, columns: Columns, buffers: Doubles, labels: Ints, out: Doubles
-) -> float:
-    """Write each row's label and its squared distance to out[row, 0] or, with no `labels`, all squared distances."""
-    dots, slots = buffers[seat], columns.values.shape[1]
+    seat: int, start: int, stop: int, X: Csr, columns: Columns, buffers: NDArray[np.floating], lows: Doubles,
+    labels: Ints, out: Doubles,
+) -> float:  # fmt: skip
+    """Write each row's label or, with no `labels`, all its squared distances."""
+    dots, low, slots, k = buffers[seat], lows[seat], columns.values.shape[1], len(columns.centers)
+    unit = 1 / (columns.scale * columns.scale)
     for row in range(start, stop):
-        square = 0.0
-        for slot in range(0, slots, 8):
-            store(dots, slot, splat(0.0, 8))
+        square, zeros = 0.0, splat(dots.dtype.type(0), 16)
+        for slot in range(0, slots, 16):
+            store(dots, slot, zeros)
         for at in range(X.starts[row], X.starts[row + 1]):
+            prefetch_row(columns.values, X.columns[np.uint64(min(at + 6, len(X.columns) - 1))])
             value, first = X.values[np.uint64(at)], X.columns[np.uint64(at)] * slots
             square += value * value
-            for slot in range(0, slots, 8):
-                store(dots, slot, fma(load(columns.values, first + slot, 8), value, load(dots, slot, 8)))
-        slack = (X.starts[row + 1] - X.starts[row] + 8) * 2.0**-51
-        limit, best = np.inf, np.inf
-        for center in range(columns.k):
+            for slot in range(0, slots, 16):
+                store(
+                    dots, slot, fma(load(columns.values, first + slot, 16), value * columns.scale, load(dots, slot, 16))
+                )
+        slack = (X.starts[row + 1] - X.starts[row] + 8) * columns.rounding
+        limit, best, count = np.inf, np.inf, 0
+        for center in range(k):
             size = square + columns.squares[0, np.uint64(center)]
-            score = size - 2 * dots[np.uint64(center)]
-            dots[np.uint64(center)], limit = score - slack * size, min(limit, score + slack * size)
-            if not len(labels):  # the score will do if it has lost at most 10 bits
-                out[row, center] = score if score > size / 1024 else _squared_distance(X, row, columns, center)
-        for center in range(columns.k if len(labels) else 0):
-            if dots[np.uint64(center)] <= limit:
+            score, error = size - 2 * unit * dots[np.uint64(center)], slack * (size + unit * 2.0**-80)
+            if size > unit * 2.0**100 or slack > 0.5:  # the product may have overflowed, or its bound fails
+                score, error = 0.0, np.inf
+            low[np.uint64(center)], limit = score - error, min(limit, score + error)
+            if not len(labels):
+                out[row, center] = score if error < score * 2.0**-36 else _squared_distance(X, row, columns, center)
+        for center in range(k if len(labels) else 0):
+            if low[np.uint64(center)] <= limit:
+                labels[row], count = center, count + 1
+        for center in range(k if count > 1 else 0):
+            if low[np.uint64(center)] <= limit:
                 distance = _squared_distance(X, row, columns, center)
                 if distance < best:
-                    best, labels[row], out[row, 0] = distance, center, distance
+                    best, labels[row] = distance, center
     return 0.0
 
 
 @Shared
 def average(
-    seat: int, start: int, stop: int, X: Csr, members: Longs, ends: Longs, centers: Doubles, buffers: Doubles,
-    mass: Doubles, means: Doubles,
+    seat: int, start: int, stop: int, X: Csr, members: Longs, ends: Longs, columns: Columns, buffers: Doubles,
+    mass: Doubles, means: Doubles, squares: Doubles,
 ) -> float:  # fmt: skip
-    """The mass and mean of each cluster, whose rows are members[ends[j] : ends[j + 1]].
+    """The mass and mean of each cluster, whose rows are members[ends[j] : ends[j + 1]], and their squared distances.
 
-    Sums are taken about the center, so the mean of copies of a center is that center.
+    Sums are taken about each column's first value, so a mean depends on the labels alone, and that of copies is exact.
     """
-    sums = buffers[seat]  # (d, 2): the weight of the rows that store each column, and their pull
+    stored, pull, anchors = buffers[seat, 0], buffers[seat, 1], buffers[seat, 2]  # by column: weight, w (x - a), a
+    d = means.shape[1]
     for center in range(start, stop):
         whole = 0.0
         for member in range(ends[center], ends[center + 1]):
             row = members[member]
-            weight = X.weights[row] if len(X.weights) else 1.0
+            weight, squares[row] = X.weights[row] if len(X.weights) else 1.0, _squared_distance(X, row, columns, center)
             whole += weight
             for at in range(X.starts[row], X.starts[row + 1]):
                 column = np.uint64(X.columns[np.uint64(at)])
-                sums[column, 0] += weight
-                sums[column, 1] += weight * (X.values[np.uint64(at)] - centers[np.uint64(center), column])
+                anchors[column] = anchors[column] if stored[column] else X.values[np.uint64(at)]
+                stored[column] += weight
+                pull[column] += weight * (X.values[np.uint64(at)] - anchors[column])
         mass[center] = whole
-        for at in range(len(sums)):
-            column = np.uint64(at)
-            c = centers[np.uint64(center), column]
-            if whole and (c or sums[column, 0]):
-                c = c * (sums[column, 0] / whole) + sums[column, 1] / whole
-            means[np.uint64(center), column], sums[column, 0], sums[column, 1] = c, 0.0, 0.0
+        for at in range(0, d, 8):
+            if whole:
+                mean = load(anchors, at, 8) * (load(stored, at, 8) / whole) + load(pull, at, 8) / whole + 0.0
+            else:
+                mean = read_tail(columns.centers, center, at, 8)
+            store(stored, at, splat(0.0, 8))
+            store(pull, at, splat(0.0, 8))
+            if at + 8 <= d:
+                store(means, center * d + at, mean)
+            for last in range(at, d if at + 8 > d else 0):
+                means[center, last] = lane(mean, last - at)
     return 0.0

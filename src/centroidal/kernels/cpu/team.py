@@ -140,6 +140,7 @@ def _lead(board: Words, job: Job, code: int, arguments: int) -> bool:
     job.state[-1, 0] = 0
     for task in range(len(job.state) - 1):
         job.state[task, 1] = 0
+        job.state[task, 0] *= not done  # a finished job can be run again
     return done
 
 

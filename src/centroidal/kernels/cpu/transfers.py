@@ -9,7 +9,7 @@ Moving a point of weight w, at squared distances a and b, from a cluster of mass
 its neighborhood does. Everything is float64, padded to whole vectors, with lanes across points or across clusters.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,7 +87,7 @@ def _move(cloud: Cloud, state: State, point: int, target: int) -> None:
 
 
 @inline
-def _weigh(cloud: Cloud, state: State, point: int) -> tuple[float, float, int]:
+def _weigh(cloud: Cloud, state: State, point: int) -> tuple[float, float, Any]:
     """A point's `leave`, its best `join`, and the cluster that offers it."""
     table, weight, home = state.clusters, cloud.weights[point], np.int64(state.points[LABEL, point])
     k = table.shape[1]
@@ -148,7 +148,7 @@ def _copy(source: Doubles, target: Doubles) -> None:
 
 @Shared
 def try_swaps(seat: int, start: int, stop: int, cloud: Cloud, base: State, seats: State, trials: Trials) -> float:
-    """Run each trial from `base`, in the seat's own state. It ends when no point gains, or it is hopeless or too long."""
+    """Run each trial from `base`, in the seat's own state. It ends when no point gains, or is given up."""
     state = State(seats.points[seat], seats.clusters[seat])
     (d, m), k = cloud.points.shape, base.clusters.shape[1]
     scan_time, weigh_time, spent = 20 + m * (d + 5) / 14, 25 + 1.5 * d + k * (d + 5) / 14, 0.0
