@@ -23,9 +23,9 @@ _SCRIPT = "from {} import KMeans; from sklearn.datasets import load_iris; KMeans
 _MODULES = {OURS: "centroidal", "scikit-learn": "sklearn.cluster"}
 
 
-def _process(module, **variables):
+def _process(module, script=_SCRIPT, **variables):
     start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", _SCRIPT.format(module)], check=True, env={**os.environ, **variables})
+    subprocess.run([sys.executable, "-c", script.format(module)], check=True, env={**os.environ, **variables})
     return time.perf_counter() - start
 
 
@@ -51,6 +51,10 @@ def small():
     yield "a new process: import, fit iris", *race(calls, 5).cells()
     with tempfile.TemporaryDirectory() as empty:
         yield "the same with an empty cache", seconds(_process("centroidal", CENTROIDAL_CACHE_DIR=empty)), "", ""
+    script = _SCRIPT.replace("load_iris().data", "load_iris().data.repeat(200, 0)")
+    with tempfile.TemporaryDirectory() as empty:
+        spent = _process("centroidal", script, CENTROIDAL_CACHE_DIR=empty)
+        yield "with an empty cache and 30,000 rows, which need the screens", seconds(spent), "", ""
     wide = data.generate("uniform", 100_000, 384)
     fits = [centroidal.KMeans(4096, init=init).fit for init in ("k-means++", wide[:4096])]
     centroidal.KMeans(300, max_iter=2).fit(wide)
@@ -63,7 +67,7 @@ def memory():
     shapes = [(15_000_000, 2, 100, "float32"), (40_000_000, 3, 16, "uint8"), (2_000_000, 16, 1024, "float32")]
     for n, d, k, dtype in [*shapes, (1_000_000, 128, 256, "uint8"), (50_000, 768, 1024, "float32")]:
         X = (data.generate("uniform", n, d) * 255).astype(dtype)
-        model = centroidal.KMeans(k, max_iter=3, random_state=0)
+        model = centroidal.KMeans(k, tol=0.05 * k, random_state=0)
         model.fit(X[: 2**21 // d + k])
         tracemalloc.start()  # kernels allocate nothing, and NumPy reports to it
         model.fit(X)

@@ -11,7 +11,7 @@ _PAUSE = 0.1  # lets the spinning threads of the previous library fall asleep
 
 
 @contextlib.contextmanager
-def _silence():
+def silence():
     """Some peers print from C++."""
     saved = [os.dup(stream) for stream in (1, 2)]
     with open(os.devnull, "w") as sink:
@@ -46,7 +46,7 @@ class Race:
 def race(calls, rounds=3, repeat=1):
     """Time each call. A peer that takes over twice as long as another, and over 0.1 s, runs no further rounds."""
     samples, results = {name: [] for name in calls}, {}
-    with _silence():
+    with silence():
         calls[OURS]()  # compilation has a table of its own
         for _ in range(rounds):
             lead = min((min(times) for name, times in samples.items() if times and name != OURS), default=None)

@@ -40,6 +40,13 @@ def test_cosine_labels_are_exact_and_lengths_do_not_matter(effort, n, d, k, orde
     assert model.inertia_ == pytest.approx(losses.min(axis=1).sum()) == -model.score(X)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.uint8])
+def test_cosine_reads_other_types_in_place(dtype):
+    X = np.random.default_rng(0).integers(1, 256, (60_000, 20)).astype(dtype)
+    model = cd.KMeans(9, metric="cosine", init=X[:9], max_iter=3).fit(X)
+    np.testing.assert_array_equal(model.labels_, (unit(X) @ model.cluster_centers_.T).argmax(axis=1))
+
+
 def test_cosine_centers_are_mean_directions():
     X, weights = reference.blobs(2000, 5, 6), reference.uniform(2000, 1)[:, 0]
     model = cd.KMeans(6, metric="cosine", tol=0, random_state=0).fit(X, sample_weight=weights)

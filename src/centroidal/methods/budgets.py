@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from centroidal.rows.cloud import scan_time
 from centroidal.rows.protocol import Rows
 
-_MOST_VALUES = 2**22  # in a summary
+_SCANS_PER_TRIAL = 30
 
 
 @dataclass(frozen=True)
@@ -15,23 +15,24 @@ class Budget:
     patience: int  # failed trials in a row
     chains: int  # searches of one summary, from different starts
     rounds: int  # summaries
+    frugal: bool  # try on all rows only what clearly gains on the summary
 
 
 def search_budget(rows: Rows, k: int, iterations: int, thorough: bool) -> Budget | None:
     """About what the plain fit has cost or, if `thorough`, a hundred times that. None if no search fits into it."""
     (n, d), width = rows.shape, rows.density
     work = n * (20 + k * (2 + width / 24) + iterations * k * (width + 20) / 600)
-    points, patience = max(16 * k, min(256, 40 * k)), 10 * k
+    points, patience, chains = max(16 * k, min(256, 40 * k)), 10 * k, 1
     if n < 10_000:  # a few milliseconds more are not felt
-        work, points, patience = 10 * work + 1e5 * k, max(16 * k, 512), (10 if n < 200 else 20) * k
+        work, points = 10 * work + 1e5 * k, max(16 * k, 512)
+        patience, chains = (10 * k, 1) if n < 200 else (20 * k, 2)
     if thorough:
-        work, points = 25 * work + 1e8, 16 * points
-    if n <= points or 600 * k * scan_time(n, d) < 10 * work:
+        work, points, patience, chains = 25 * work + 1e8, 8 * points, 60 * k, 12
+    most_values = min(max(n * d / 24, 2**20), 2**22)  # in the summary, of which a search holds several copies
+    if n <= points or patience * chains * _SCANS_PER_TRIAL * scan_time(n, d) < work:
         points = n
-    while points >= 2 * k and (points * d > _MOST_VALUES or 8 * k * scan_time(points, d) > work):
+    while points >= 2 * k and (points * d > most_values or 8 * k * scan_time(points, d) > work):
         points //= 2
     if points < min(2 * k, n):
         return None
-    if thorough:
-        return Budget(points, work, patience=60 * k, chains=12, rounds=3)
-    return Budget(points, work, patience, chains=2 if 200 <= n < 10_000 else 1, rounds=1)
+    return Budget(points, work, patience, chains, rounds=3 if thorough else 1, frugal=n >= 10_000 and not thorough)

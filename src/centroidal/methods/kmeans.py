@@ -17,7 +17,6 @@ Effort = Literal["draft", "plain", "auto", "best"]
 Watcher = Callable[[Assignment], None]
 
 _BETTER = 1 - 2**-36  # beyond the cost's rounding
-_NOISE = 2e-4  # a smaller gain on a summary says nothing about the rows
 _HOPE = 30  # a challenger is given up when it is behind by more than this many times its last iteration's saving
 
 
@@ -84,14 +83,13 @@ def improve(contest: Contest, effort: Effort, rng: np.random.Generator) -> None:
     for _ in range(budget.rounds):
         contest.restore()
         centers = contest.best.centers
-        cloud, settled = swaps.explore(
+        cloud, promising = swaps.explore(
             swaps.summarize(rows, centers, budget.points, rng), centers, rules.fixed, rng, budget
         )
-        exact = rows.shape[0] <= budget.points
-        if cloud.cost < np.inf and (exact or cloud.cost < settled * (1 - _NOISE)):
+        if cloud.cost < np.inf and (promising or not budget.frugal):
             found = rules.place(cloud.centers, centers)
             if np.abs(found - centers).max() > 2**-30 * np.abs(centers - centers[0]).max():
-                contest.run(found, patient=exact)
+                contest.run(found, patient=not budget.frugal)
 
 
 def kmeans(

@@ -15,6 +15,8 @@ from centroidal.rows.homes import open_rows
 from centroidal.rows.protocol import Centers, Doubles, Indices, Rows
 from centroidal.runtime import progress
 
+_SWAP_NOISE, _TRANSFER_NOISE = 2e-4, 1e-2  # shares of the cost
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -42,7 +44,8 @@ def summarize(rows: Rows, centers: Centers, size: int, rng: np.random.Generator)
 
 def settle(summary: Summary, centers: Centers, fixed: int, budget: float) -> Cloud:
     """Cluster the summary from these centers. The cost stays infinite if the budget is too small for that."""
-    cloud = Cloud(summary.points, summary.weights, open_rows(summary.points).nearest(centers), centers, fixed)
+    labels = open_rows(summary.points.astype(centers.dtype)).nearest(centers)  # a type whose kernels are compiled
+    cloud = Cloud(summary.points, summary.weights, labels, centers, fixed)
     while cloud.cost == np.inf and cloud.work < budget:
         cloud.take()
     return cloud
@@ -64,25 +67,23 @@ def _propose(cloud: Cloud, fixed: int, count: int, rng: np.random.Generator) -> 
 
 def explore(
     summary: Summary, centers: Centers, fixed: int, rng: np.random.Generator, budget: Budget
-) -> tuple[Cloud, float]:
+) -> tuple[Cloud, bool]:
     """Search from these centers, and then from fresh seeds, which reach what no single swap can.
 
-    Returns the best clustering, and the cost of the first before any swap.
+    Returns the best clustering, and whether it gains more than the summary's coarseness can explain.
     """
     best = settle(summary, centers, fixed, budget.work)
-    settled = best.cost
+    bar = max(best.cost * (1 - _SWAP_NOISE), best.first_cost * (1 - _TRANSFER_NOISE))
     search(best, fixed, rng, budget.work, budget.patience)
     left = budget.work - best.work
     for _ in range(budget.chains - 1):
         if left < best.work / 2 or len(summary.points) < len(centers):
             break
-        points = open_rows(summary.points, summary.weights)
-        cloud = settle(
-            summary, seed(points, len(centers), rng, given=centers[:fixed].astype(points.dtype)), fixed, left
-        )
+        points = open_rows(summary.points.astype(centers.dtype), summary.weights)
+        cloud = settle(summary, seed(points, len(centers), rng, given=centers[:fixed]), fixed, left)
         search(cloud, fixed, rng, left, budget.patience)
         best, left = min(best, cloud, key=lambda found: found.cost), left - cloud.work
-    return best, settled
+    return best, best.cost < bar
 
 
 def search(cloud: Cloud, fixed: int, rng: np.random.Generator, budget: float, patience: int) -> None:

@@ -42,6 +42,8 @@ class Cloud:
         if fixed:
             clusters[MASS, :fixed], clusters[COUNT, :fixed] = transfers.IMMOVABLE, m + 2
             clusters[CENTER:, :fixed] = ((centers[:fixed] - self._origin) / self._unit).T
+        moved -= clusters[CENTER:, :k].T[labels]
+        self.first_cost = float(np.einsum("ij,ij,i->", moved, moved, self.weights))  # before any transfer
         self._seats = State(np.empty((0, 0, 0)), np.empty((0, 0, 0)))
         self._trial_time = 20 * scan_time(m, d)
         self.cost, self.work = np.inf, 0.0

@@ -41,7 +41,8 @@ class MemoryRows:
         self._weights = np.empty(0) if weights is None else weights
         self._plan = Plan(X.shape[0], X.shape[1], self._X.itemsize, weights is not None)
         self._screening: Screening | None = None
-        self._state: tuple[Doubles, Labeling, Sums] | None = None
+        self._state: tuple[Labeling, Sums] | None = None
+        self._centers, self._labels = np.empty((0, 0)), np.empty(0, np.int32)  # of the latest assignment
 
     def take(self, indices: Indices) -> Centers:
         taken = np.ascontiguousarray(self._X[indices], self.dtype)
@@ -55,14 +56,15 @@ class MemoryRows:
         return self._screening
 
     def assign(self, centers: Centers) -> Tally:
-        if self._state is None or len(self._state[0]) != len(centers):
-            self._state = None
-            own = np.array(centers, np.float64, order="C")
+        if self._state is None or len(self._centers) != len(centers):
+            self._state, self._labels = None, np.empty(0, np.int32)
+            self._centers = own = np.array(centers, np.float64, order="C")
             labeling = Labeling(self._screen(own, len(own)), own, keep_bounds=True)
-            self._state = own, labeling, Sums(self._X, self._weights, self._plan, own, labeling.labels)
+            self._state = labeling, Sums(self._X, self._weights, self._plan, own, labeling.labels)
+            self._labels = labeling.labels[: self.shape[0]]
         else:
-            self._state[1].moved(self._state[2].move(centers))
-        _, labeling, sums = self._state
+            self._state[0].moved(self._state[1].move(centers))
+        labeling, sums = self._state
         return sums.tally(labeling.run(sums.ledger))
 
     def tally(self, centers: Centers) -> Tally:
@@ -72,21 +74,18 @@ class MemoryRows:
         return sums.tally(labeling.run(sums.ledger))
 
     def draw(self, shares: Doubles) -> Indices:
-        return residuals.draw_mixed(self.squared_distances(self._latest()[0], self.labels()), self.weights, shares)
-
-    def _latest(self) -> tuple[Doubles, Labeling, Sums]:
-        assert self._state is not None, "nothing has been assigned yet"
-        return self._state
+        self._state = None  # a search follows, which needs the memory and would spoil the bounds
+        return residuals.draw_mixed(self.squared_distances(self._centers, self._labels), self.weights, shares)
 
     def labels(self) -> Labels:
-        return self._latest()[1].labels[: self.shape[0]]
+        return self._labels
 
     def work(self) -> tuple[int, int]:
-        """How many scores and float64 distances the assignments have taken."""
-        return self._latest()[1].scored, self._latest()[1].rechecked
+        """How many scores and float64 distances the assignments have taken since their bounds were last dropped."""
+        return (self._state[0].scored, self._state[0].rechecked) if self._state else (0, 0)
 
     def farthest(self) -> tuple[Indices, Doubles]:
-        X, centers, labels = matrix.view(self._X), self._latest()[0], self.labels()
+        X, centers, labels = matrix.view(self._X), self._centers, self.labels()
         job = pool.job(len(labels), len(labels) * self._plan.distance_time)
         rows, squares = np.zeros((job.seats, len(centers)), np.int64), np.zeros((job.seats, len(centers)))
         exact.find_farthest(job, X, self._weights, centers, labels, rows, squares)

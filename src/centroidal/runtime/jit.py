@@ -95,11 +95,8 @@ class _Fragment(JITCodeLibrary):
     def _optimize_functions(self, ll_module: Any) -> None:
         ll_module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
+    def finalize(self) -> None:
+        self._finalized = True  # the fragments that it calls are linked once, by the kernel
 
 
 class _Program(_Fragment):
@@ -111,7 +108,13 @@ class _Program(_Fragment):
         builder = llvm.create_pass_builder(self._codegen._tm, tuning)
         builder.getModulePassManager().run(self._final_module, builder)
 
-    _finalize_final_module = JITCodeLibrary._finalize_final_module
+    def finalize(self) -> None:
+        needed = list(dict.fromkeys(self._linking_libraries))
+        for library in needed:
+            if isinstance(library, _Fragment):
+                needed.extend(other for other in dict.fromkeys(library._linking_libraries) if other not in needed)
+        self._linking_libraries: list[Any] = needed
+        JITCodeLibrary.finalize(self)
 
 
 def _compile(function: Callable[..., Any], args: tuple[Any, ...], result: Any, kind: type[_Fragment]) -> Any:

@@ -75,7 +75,7 @@ def load_first(b: Builder, pointer: Value, element: Any, count: Value, lanes: in
 
 def _addresses(b: Builder, pointer: Value, element: Any, offsets: Value) -> Value:
     pointers = b.gep(pointer, [offsets], source_etype=element)
-    pointers.type = vector_of(pointers.type, offsets.type.count)  # llvmlite does not infer this
+    pointers.type = vector_of(I8.as_pointer(), offsets.type.count)  # llvmlite does not infer this
     return pointers
 
 
