@@ -54,7 +54,7 @@ def convergence():
     yield "n x d x k", "data", "iterations", "ours", "fastest peer", "ratio", "our cost", "its cost"
     ratios = []
     for label, X, k in _real():
-        iterations = peers.FITS[OURS](X, data.start(X, k), 1000)[2]  # no peer runs longer than we do
+        iterations = peers.FITS[OURS](X, data.start(X, k), 600)[2]  # no peer runs longer than we do
         result, costs = fit_race(X, k, iterations, without=["superkmeans"])
         ratios.append(result.ratio)
         yield *label, iterations, *result.cells(), *costs

@@ -44,14 +44,14 @@ class Race:
 
 
 def race(calls, rounds=3, repeat=1):
-    """Time each call. A peer that takes over twice as long as another, and over 0.1 s, runs no further rounds."""
+    """Time each call. A peer runs only once if it takes over 5 s, or over 0.1 s and twice as long as another."""
     samples, results = {name: [] for name in calls}, {}
     with silence():
         calls[OURS]()  # compilation has a table of its own
         for _ in range(rounds):
             lead = min((min(times) for name, times in samples.items() if times and name != OURS), default=None)
             for name, call in calls.items():
-                if name == OURS or lead is None or min(samples[name]) * repeat < max(2 * lead * repeat, 0.1):
+                if name == OURS or lead is None or min(samples[name]) * repeat < min(max(2 * lead * repeat, 0.1), 5):
                     time.sleep(_PAUSE)
                     start = time.perf_counter()
                     for _ in range(repeat):

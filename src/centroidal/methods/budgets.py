@@ -19,15 +19,15 @@ class Budget:
 
 
 def search_budget(rows: Rows, k: int, iterations: int, thorough: bool) -> Budget | None:
-    """About what the plain fit has cost or, if `thorough`, a hundred times that. None if no search fits into it."""
+    """About what the plain fit has cost or, if `thorough`, up to a hundred times that. None if no search fits into it."""
     (n, d), width = rows.shape, rows.density
-    work = n * (20 + k * (2 + width / 24) + iterations * k * (width + 20) / 600)
+    work = n * (20 + k * (2 + width / 24) + iterations * k * (width / 3 + 24) / 600)
     points, patience, chains = max(16 * k, min(256, 40 * k)), 10 * k, 1
     if n < 10_000:  # a few milliseconds more are not felt
         work, points = 10 * work + 1e5 * k, max(16 * k, 512)
         patience, chains = (10 * k, 1) if n < 200 else (20 * k, 2)
     if thorough:
-        work, points, patience, chains = 25 * work + 1e8, 8 * points, 60 * k, 12
+        work, points, patience, chains = min(25 * work, 4 * work + 2e9) + 1e8, 8 * points, 60 * k, 12
     most_values = min(max(n * d / 24, 2**20), 2**22)  # in the summary, of which a search holds several copies
     if n <= points or patience * chains * _SCANS_PER_TRIAL * scan_time(n, d) < work:
         points = n

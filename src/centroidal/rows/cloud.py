@@ -14,7 +14,7 @@ _NO_SWAP = np.array([[-1, 0]])
 
 def scan_time(m: int, d: int) -> float:
     """Of one cluster against all points. Work is counted in the nanoseconds of one fixed model of a processor."""
-    return 20 + m * (d + 5) / 14
+    return 20 + m * (d + 5) / (14 if m * d <= 2**16 else 4)  # slower once the points outgrow the cache
 
 
 class Cloud:
@@ -28,8 +28,13 @@ class Cloud:
         moved = points - self._origin
         self._unit = float(np.abs(moved).max()) or 1.0
         moved /= self._unit
-        self._cloud = transfers.Cloud(aligned((d, padded_m), np.float64), aligned((padded_m,), np.float64))
-        self._cloud.points[:, :m], self._cloud.weights[:m] = moved.T, weights / weights.sum()
+        self._cloud = transfers.Cloud(
+            aligned((padded_m // LANES, d, LANES), np.float64), aligned((padded_m,), np.float64)
+        )
+        blocks, whole = self._cloud.points.transpose(0, 2, 1), m // LANES
+        blocks[:whole] = moved[: whole * LANES].reshape(whole, LANES, d)
+        blocks[whole:, : m % LANES], self._cloud.weights[:m] = moved[whole * LANES :], weights / weights.sum()
+        self._times = scan_time(m, d), 1.5 * d + scan_time(padded_k, d)
         self.weights = self._cloud.weights[:m]
         self._shapes = (transfers.POINT_ROWS, padded_m), (CENTER + d, padded_k)
         self._state = table, clusters = State(*(aligned(shape, np.float64) for shape in self._shapes))
@@ -71,8 +76,8 @@ class Cloud:
         job = pool.job(len(swaps), len(swaps) * self._trial_time, 1, 1)
         if len(self._seats.points) < job.seats:
             self._seats = State(*(aligned((job.seats, *shape), np.float64) for shape in self._shapes))
-        trials = Trials(swaps, np.empty((len(swaps), 2)), pool.SLICE)
-        transfers.try_swaps(job, self._cloud, self._state, self._seats, trials)
+        trials = Trials(swaps, np.empty((len(swaps), 2)), pool.SLICE, *self._times)
+        transfers.try_swaps(job, self._cloud, self._state, self._seats, trials, np.empty((job.seats, self.d + 8)))
         work = float(trials.results[:, transfers.WORK].sum())
         self.work, self._trial_time = self.work + work, work / len(swaps)
         return trials.results[:, transfers.COST]

@@ -24,6 +24,7 @@ from centroidal.kernels.cpu.vector import (
     load,
     lowest,
     minimum,
+    reinterpret,
     smallest,
     splat,
     store,
@@ -42,7 +43,7 @@ _HOPE = 6.0  # a trial is given up when it is behind by more than this many time
 
 
 class Cloud(NamedTuple):
-    points: Doubles  # (d, m)
+    points: Doubles  # [point // LANES][column][point % LANES]
     weights: Doubles  # (m,); padding has weight 0 and label -1
 
 
@@ -56,16 +57,17 @@ class Trials(NamedTuple):
 
     swaps: NDArray[np.int64]  # (t, 2): the center and the point
     results: Doubles  # (t, 2); the cost is infinite if the trial was given up
-    most_work: float  # for one trial, in nanoseconds of a fixed model
+    most_work: float  # for one trial, in the units of the next two
+    scan_time: float
+    weigh_time: float
 
 
 @inline
-def _squares(table: Doubles, first: int, at: int, other: Doubles, other_first: int, which: int, d: int) -> Lanes:
-    """The squared distances from LANES columns of one table to one column of another."""
-    result = splat(0.0, LANES)
-    for row in range(d):
-        value = other[np.uint64(other_first + row), np.uint64(which)]
-        gap = load(table, (first + row) * table.shape[1] + at, LANES) - value
+def _squares(many: Doubles, at: int, stride: int, one: Doubles, which: int, step: int, d: int) -> Lanes:
+    """The squared distances from LANES vectors to one. Each is given by a flat index, and the step between columns."""
+    result, single = splat(0.0, LANES), reinterpret(one, np.float64)
+    for column in range(d):
+        gap = load(many, at + column * stride, LANES) - single[np.uint64(which + column * step)]
         result = fma(gap, gap, result)
     return result
 
@@ -79,9 +81,11 @@ def _move(cloud: Cloud, state: State, point: int, target: int) -> None:
         table[MASS, cluster] = max(table[MASS, cluster] + weight, 1e-300) if table[COUNT, cluster] else 0.0
         table[DIRTY, cluster] = 1
         share = weight / table[MASS, cluster] if table[COUNT, cluster] else 0.0
-        for row in range(len(cloud.points)):
+        for row in range(cloud.points.shape[1]):
             center = table[np.uint64(CENTER + row), cluster]
-            table[np.uint64(CENTER + row), cluster] = center + share * (cloud.points[row, np.uint64(point)] - center)
+            table[np.uint64(CENTER + row), cluster] = center + share * (
+                cloud.points[point // LANES, row, point % LANES] - center
+            )
         cluster, sign = np.uint64(target), 1.0
     state.points[LABEL, point], state.points[LEAVE, point], state.points[JOIN, point] = target, 0.0, 0.0
 
@@ -90,10 +94,11 @@ def _move(cloud: Cloud, state: State, point: int, target: int) -> None:
 def _weigh(cloud: Cloud, state: State, point: int) -> tuple[float, float, Any]:
     """A point's `leave`, its best `join`, and the cluster that offers it."""
     table, weight, home = state.clusters, cloud.weights[point], np.int64(state.points[LABEL, point])
-    k = table.shape[1]
+    k, d = table.shape[1], cloud.points.shape[1]
+    first = point // LANES * LANES * d + point % LANES
     leave, join, rival = 0.0, np.inf, home
     for at in range(0, k, LANES):
-        squares = _squares(table, CENTER, at, cloud.points, 0, point, len(cloud.points))
+        squares = _squares(table, CENTER * k + at, k, cloud.points, first, LANES, d)
         masses, own = load(table, MASS * k + at, LANES), lane_numbers(LANES) == home - at
         offers = squares * (masses / (masses + where(own, splat(-weight, LANES), weight)))
         if bits(own) and table[COUNT, home] > 1 and table[MASS, home] > weight:
@@ -106,19 +111,21 @@ def _weigh(cloud: Cloud, state: State, point: int) -> tuple[float, float, Any]:
 
 
 @inline
-def _scan(cloud: Cloud, state: State, cluster: int, evict: bool) -> tuple[float, int]:
+def _scan(cloud: Cloud, state: State, cluster: int, evict: bool, center: Doubles) -> tuple[float, int]:
     """Renew what the points know of a cluster, and move those that gain, or else its members.
 
     Returns the saving, and the count of points weighed.
     """
-    table, m = state.points, state.points.shape[1]
+    table, m, d = state.points, state.points.shape[1], cloud.points.shape[1]
     saving, weighed = 0.0, 0
     state.clusters[DIRTY, cluster] = 0
+    for column in range(d):  # if it moves on the way, it is dirty again
+        center[column] = state.clusters[CENTER + column, cluster]
     for at in range(0, m, LANES):
         member, mass = load(table, LABEL * m + at, LANES) == cluster, state.clusters[MASS, cluster]
         todo = bits(member)
         if not evict:
-            squares = _squares(cloud.points, 0, at, state.clusters, CENTER, cluster, len(cloud.points))
+            squares = _squares(cloud.points, at * d, LANES, center, 0, 1, d)
             weights = load(cloud.weights, at, LANES)
             offers = squares * mass / (where(member, weights * -1.0, weights) + mass)
             leave, join = load(table, LEAVE * m + at, LANES), load(table, JOIN * m + at, LANES)
@@ -147,11 +154,12 @@ def _copy(source: Doubles, target: Doubles) -> None:
 
 
 @Shared
-def try_swaps(seat: int, start: int, stop: int, cloud: Cloud, base: State, seats: State, trials: Trials) -> float:
+def try_swaps(
+    seat: int, start: int, stop: int, cloud: Cloud, base: State, seats: State, trials: Trials, centers: Doubles
+) -> float:
     """Run each trial from `base`, in the seat's own state. It ends when no point gains, or is given up."""
     state = State(seats.points[seat], seats.clusters[seat])
-    (d, m), k = cloud.points.shape, base.clusters.shape[1]
-    scan_time, weigh_time, spent = 20 + m * (d + 5) / 14, 25 + 1.5 * d + k * (d + 5) / 14, 0.0
+    m, k, d, spent = len(cloud.weights), base.clusters.shape[1], cloud.points.shape[1], 0.0
     for trial in range(start, stop):
         _copy(base.points, state.points)
         _copy(base.clusters, state.clusters)
@@ -161,8 +169,8 @@ def try_swaps(seat: int, start: int, stop: int, cloud: Cloud, base: State, seats
             saving, busy, opening = 0.0, False, evict
             for cluster in range(k):
                 if (cluster == center) if opening else (state.clusters[DIRTY, cluster] and work < trials.most_work):
-                    saved, weighed = _scan(cloud, state, cluster, opening)
-                    saving, work, busy = saving + saved, work + scan_time + weighed * weigh_time, True
+                    saved, weighed = _scan(cloud, state, cluster, opening, centers[seat])
+                    saving, work, busy = saving + saved, work + trials.scan_time + weighed * trials.weigh_time, True
             if opening:
                 saving += cloud.weights[point] * _weigh(cloud, state, point)[0]
                 _move(cloud, state, point, center)
