@@ -62,7 +62,7 @@ class Plan:
             ladder, best = [16, 32], self.screen_time(16, 1, k)
         if TARGET.byte_dot and 16 <= self.d <= 2**16:
             coding = (15 + self.pack_time(32)) / passes
-            if coding + self.screen_time(8, 1, k) + self.recheck_time / 2 + min(k / 20, 20) < best:
+            if coding + self.screen_time(8, 1, k) + self.recheck_time / 2 + min(k / 20, 20) < 0.88 * best:
                 ladder.insert(0, 8)
         return ladder
 

@@ -103,6 +103,14 @@ def _work(job: Job, code: int, arguments: int, seat: int) -> None:
                 _swap(job.state, 2 * tasks, 0, 1)
 
 
+@inline
+def _wait(turns: int) -> None:
+    """One turn of a spin. The thread that is waited for may need this very core, as it often does after a wake-up."""
+    _pause()
+    if _POSIX and turns % 64 == 0:
+        _give_way()
+
+
 @kernel
 def _serve(board: Words, patience: int) -> None:
     idle = 0
@@ -114,7 +122,7 @@ def _serve(board: Words, patience: int) -> None:
                 seats = _peek(board, _SEATS)
             idle = 0
         idle += 1
-        _pause()
+        _wait(idle)
 
 
 @inline
@@ -132,9 +140,7 @@ def _lead(board: Words, job: Job, code: int, arguments: int) -> bool:
             if seats % _INSIDE:
                 _swap(board, _SEATS, seats, seats - seats % _INSIDE)
             waited += 1
-            _pause()
-            if _POSIX and waited > _PATIENCE:  # the helper may be waiting for this very core
-                _give_way()
+            _wait(waited)
         _swap(board, _LEADER, 1, 0)
     done = job.state[-1, 0] == 0
     job.state[-1, 0] = 0
