@@ -23,7 +23,8 @@ def fit_race(X, k, iterations, without=()):
     init = data.start(X, k)
     without = {*without, "scikit-learn (elkan)"} if len(X) * k > 2e8 else without  # it keeps n x k bounds
     calls = {name: functools.partial(fit, X, init, iterations) for name, fit in peers.FITS.items()}
-    result = race({name: call for name, call in calls.items() if name not in without})
+    repeat = 5 if len(X) * (k + 20) * (X.shape[1] + 20) * iterations < 1e9 else 1
+    result = race({name: call for name, call in calls.items() if name not in without}, repeat=repeat)
     return result, [f"{cost(X, *result.results[name][:2]):.6g}" for name in (OURS, result.peer)]
 
 
@@ -44,10 +45,11 @@ def ten_iterations():
     yield "n x d x k", "data", "ours", "fastest peer", "ratio", "our cost", "its cost", "machine's limit"
     ratios = []
     for label, X, k in _generated():
-        result, costs = fit_race(X, k, 10)
+        result, costs = fit_race(X, k, 10, without=["scikit-learn (elkan)"] * (k > 100))
         ratios.append(result.ratio)
         yield *label, *result.cells(), *costs, share_of_limit(X, k, 11, result.times[OURS])
-    yield f"\nOver the {len(ratios)} rows: {summary(ratios)}."
+    fixed = ratios[: 4 * len(data.FIXED_SHAPES)]
+    yield f"\nOver the {len(ratios)} rows: {summary(ratios)}. Over the fixed shapes alone: {summary(fixed)}."
 
 
 def convergence():

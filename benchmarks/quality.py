@@ -123,19 +123,25 @@ def defaults():
 
 def frontier():
     yield "data", "method", "time", "cost"
-    panels = [("embeddings", data.embeddings(), 1024, [0], ("n_init=10", "bkmeans"))]
+    panels = [("embeddings", data.embeddings(), 1024, [0], ("n_init=10", "bkmeans", "best"))]
     if "CENTROIDAL_DATA" in os.environ:
         panels.insert(0, ("birch1", _load("blobs/birch1.txt"), 100, SEEDS, ()))
     panels = [panel for panel in panels if panel[1] is not None]
     figure = matplotlib.figure.Figure(figsize=(11, 4.2), layout="constrained")
     _warm_up()
+    ours = ("draft", "plain", "auto", "best")
     for place, (name, X, k, seeds, too_slow) in enumerate(panels, 1):
         found = {method: measure(method, X, k, seeds) for method in METHODS if method not in too_slow}
         axes, lowest = figure.add_subplot(1, len(panels), place), min(value for value, _ in found.values())
-        for at, (method, (value, spent)) in enumerate(found.items()):
-            yield f"{name}, k = {k}", f'ours, `"{method}"`' if at < 4 else method, seconds(spent), f"{value:.6g}"
-            point, color = (spent, 100 * (value / lowest - 1)), "#0072B2" if at < 4 else "#D55E00"
-            axes.plot(*point, "o" if at < 4 else "s", color=color)
+        for method, (value, spent) in found.items():
+            yield (
+                f"{name}, k = {k}",
+                f'ours, `"{method}"`' if method in ours else method,
+                seconds(spent),
+                f"{value:.6g}",
+            )
+            point, color = (spent, 100 * (value / lowest - 1)), "#0072B2" if method in ours else "#D55E00"
+            axes.plot(*point, "o" if method in ours else "s", color=color)
             axes.annotate(
                 method, point, (5, -11 if method in ("best", "plain") else 5), textcoords="offset points", color=color
             )

@@ -7,24 +7,34 @@ if TYPE_CHECKING:
     from centroidal.estimators.functions import kmeans_plusplus, lloyd_steps, nearest
     from centroidal.estimators.kmeans import KMeans
     from centroidal.estimators.minibatch import MiniBatchKMeans
+    from centroidal.estimators.partition import Partition
+    from centroidal.estimators.plane import cvt, delaunay, voronoi
     from centroidal.estimators.sweeps import choose_k, kmeans_batch
     from centroidal.runtime.pool import threads
 
 __all__ = [
     "KMeans",
     "MiniBatchKMeans",
+    "Partition",
     "choose_k",
+    "cvt",
+    "delaunay",
     "kmeans_batch",
     "kmeans_plusplus",
     "lloyd_steps",
     "nearest",
     "threads",
+    "voronoi",
 ]
 
 # Names load on first use: scikit-learn and Numba take a second to import.
 _HOMES = {
     "KMeans": "estimators.kmeans",
     "MiniBatchKMeans": "estimators.minibatch",
+    "Partition": "estimators.partition",
+    "cvt": "estimators.plane",
+    "delaunay": "estimators.plane",
+    "voronoi": "estimators.plane",
     "choose_k": "estimators.sweeps",
     "kmeans_batch": "estimators.sweeps",
     "kmeans_plusplus": "estimators.functions",

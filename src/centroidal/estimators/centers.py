@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from centroidal.estimators import checks
 from centroidal.estimators.metrics import Euclidean, MetricName, metric_named
+from centroidal.estimators.partition import Partition
 from centroidal.methods.seeding import SEEDINGS, seed
-from centroidal.rows.protocol import Centers, Labels, Rows
+from centroidal.rows.protocol import Centers, Doubles, Labels, Rows
 
 Init = str | ArrayLike | Callable[..., ArrayLike]
 
@@ -100,6 +101,26 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         """Minus the cost of the centers on X, so that higher is better."""
         metric, rows, sites = self._new_rows(X, sample_weight)
         return -metric.cost(rows, sites, rows.nearest(sites))
+
+    @property
+    def partition_(self) -> Partition:
+        """The cells of the centers. Under another metric than "euclidean", those of the centers as unit vectors."""
+        check_is_fitted(self, "cluster_centers_")
+        return Partition(metric_named(self.metric).embed(np.asarray(self.cluster_centers_)))
+
+    def decision_function(self, X: ArrayLike) -> Doubles:
+        """Linear scores of shape (n_samples, n_clusters), as in `Partition.scores`. The highest is the label's."""
+        return self.partition_.scores(self._points(X))
+
+    def margin(self, X: ArrayLike) -> Doubles:
+        """Each row's distance to the nearest wall of its cell, in the units of `transform`."""
+        return metric_named(self.metric).from_walls(self.partition_.margin(self._points(X)))
+
+    def _points(self, X: ArrayLike) -> Any:
+        """The rows in the space of `partition_`."""
+        data = checks.as_data(X)
+        self._match_columns(X, data, reset=False)
+        return metric_named(self.metric).points(data)
 
     @property
     def _n_features_out(self) -> int:

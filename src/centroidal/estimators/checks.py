@@ -77,6 +77,20 @@ def as_centers(centers: Any, name: str, d: int, dtype: np.dtype[Any]) -> Centers
     return result
 
 
+def as_box(box: Any, d: int) -> tuple[Doubles, Doubles]:
+    """Its lowest corner and its highest."""
+    values = np.asarray(box, np.float64)
+    if values.shape not in ((2 * d,), (2, d)):
+        raise ValueError(
+            f"A box has {d} lowest and then {d} highest coordinates, but this has the shape {values.shape}."
+        )
+    low, high = values.reshape(2, d)
+    limits.check_values(values.reshape(2, d), "The box")
+    if not (low < high).all():
+        raise ValueError(f"The box is empty: {low.tolist()} is not below {high.tolist()} in every coordinate.")
+    return low, high
+
+
 def as_weights(sample_weight: ArrayLike | None, n: int) -> Doubles | None:
     """One finite, non-negative weight for each row, not all zero."""
     if sample_weight is None:

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from centroidal.estimators import checks
-from centroidal.rows import limits, memory, residuals
+from centroidal.geometry.degrees import EARTH_RADIUS, from_degrees, to_degrees
+from centroidal.rows import limits, memory, residuals, sparse
 from centroidal.rows.homes import open_rows
 from centroidal.rows.protocol import Centers, Doubles, Labels, Rows
 
 MetricName = Literal["euclidean", "cosine", "great_circle"]
-EARTH_RADIUS = 6371.0088  # km: the IUGG mean
 
 
 class Euclidean:
@@ -22,6 +22,16 @@ class Euclidean:
 
     def embed(self, centers: Centers, name: str = "centers") -> Centers:
         return centers
+
+    def points(self, data: Any) -> Any:
+        """Rows, embedded as a matrix."""
+        if isinstance(data, np.ndarray):
+            return self.embed(data, "X")
+        return sparse.unit_rows(data) if self.spherical else data
+
+    def from_walls(self, margins: Doubles) -> Doubles:
+        """Distances to walls, from those in the embedding. On a sphere those are the sines of angles."""
+        return self.distances(2 * np.sin(np.arcsin(margins.clip(max=1)) / 2)) if self.spherical else margins
 
     def center_type(self, data: Any) -> np.dtype[Any]:
         return np.dtype(np.float32 if data.dtype == np.float32 else np.float64)
@@ -83,19 +93,13 @@ class GreatCircle(Euclidean):
             if (beyond := np.abs(values) > most).any():
                 row = beyond.argmax()
                 raise ValueError(f"{name} has {word} {values[row]:g} at row {row}, which is past {most}. {hint}")
-        # One place gets one point, however its longitude is written.
-        turn = np.radians(
-            np.where(longitude >= 180, longitude - 360, np.where(longitude < -180, longitude + 360, longitude))
-        )
-        ring = np.sin(np.radians(90 - np.abs(latitude)))
-        return np.stack([ring * np.cos(turn), ring * np.sin(turn), np.sin(np.radians(latitude))], axis=1)
+        return from_degrees(latitude, longitude)
 
     def center_type(self, data: Any) -> np.dtype[Any]:
         return np.dtype(np.float64)
 
     def publish(self, centers: Centers) -> Centers:
-        x, y, z = centers.T
-        return np.degrees(np.stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)], axis=1))
+        return to_degrees(centers)
 
     def distances(self, lengths: NDArray[Any]) -> NDArray[Any]:
         return 2 * EARTH_RADIUS * np.arcsin(np.minimum(lengths / 2, 1))

@@ -19,7 +19,7 @@ class Budget:
 
 
 def search_budget(rows: Rows, k: int, iterations: int, thorough: bool) -> Budget | None:
-    """About what the plain fit has cost or, if `thorough`, up to a hundred times that. None if no search fits into it."""
+    """About what the plain fit has cost or, if `thorough`, up to a hundred times that. None if no search fits."""
     (n, d), width = rows.shape, rows.density
     work = n * (20 + k * (2 + width / 24) + iterations * k * (width / 3 + 24) / 600)
     points, patience, chains = max(16 * k, min(256, 40 * k)), 10 * k, 1

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from centroidal.kernels.cpu import exact, matrix
+from centroidal.kernels.cpu import exact, matrix, walls
 from centroidal.kernels.cpu.matrix import Matrix, Scaled, doubles
 from centroidal.rows import limits, residuals
 from centroidal.rows.cover import MemoryCover
@@ -19,6 +19,12 @@ from centroidal.runtime import pool
 _SMALL = 2**20  # values; below this, converting the input is cheaper than compiling kernels for its type and layout
 _TYPICAL_PASSES = 10
 _SETUP_TIME = 60e3  # of a screen, in nanoseconds
+
+
+def _columns(centers: Centers) -> Doubles:
+    """Transposed in blocks of 16, the last of which is filled with copies."""
+    padded = centers[np.minimum(np.arange(round_up(len(centers), 16)), len(centers) - 1)]
+    return np.ascontiguousarray(padded.reshape(-1, 16, centers.shape[1]).transpose(0, 2, 1), np.float64).reshape(-1, 16)
 
 
 def unit_rows(X: NDArray[Any], name: str = "X") -> Scaled:
@@ -121,9 +127,14 @@ class MemoryRows:
     def distances(self, centers: Centers) -> NDArray[np.floating[Any]]:
         limits.check_values(self._X)
         (n, d), k = self.shape, len(centers)
-        padded = np.zeros((round_up(k, 16), d))
-        padded[:k] = centers
-        columns = np.ascontiguousarray(padded.reshape(-1, 16, d).transpose(0, 2, 1)).reshape(-1, 16)
+        columns = _columns(centers)
         out = np.empty((n, k), self.dtype)
-        exact.all_distances(pool.job(n, n * len(padded) * (1 + d / 16), 4), matrix.view(self._X), columns, out)
+        exact.all_distances(pool.job(n, n * len(columns) * (16 / d + 1), 4), matrix.view(self._X), columns, out)
+        return out
+
+    def margins(self, sites: Doubles) -> Doubles:
+        """From each row to the nearest wall of its cell."""
+        n, labels, columns = self.shape[0], self.nearest(sites), _columns(sites)
+        job, out = pool.job(n, n * len(columns) * (16 / self.shape[1] + 2)), np.empty(n)
+        walls.margins(job, matrix.view(self._X), doubles(sites), columns, labels, out)
         return out

@@ -5,12 +5,13 @@ differences on the row's columns, plus the center's squares on all others. Those
 row's columns, with both sums carried in two float64 words so that nothing cancels (Knuth's two-sum).
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from centroidal.kernels.cpu.exact import Doubles, Ints
+from centroidal.kernels.cpu.expansions import two_sum
 from centroidal.kernels.cpu.matrix import prefetch_row, read_tail
 from centroidal.kernels.cpu.team import Shared
 from centroidal.kernels.cpu.vector import fma, lane, load, splat, store
@@ -39,10 +40,9 @@ class Columns(NamedTuple):
 
 
 @inline
-def _two_sum(high: Any, low: Any, term: Any) -> tuple[Any, Any]:
-    rounded = high + term
-    kept = rounded - high
-    return rounded, low + ((high - (rounded - kept)) + (term - kept))
+def _add(high: float, low: float, term: float) -> tuple[float, float]:
+    rounded, lost = two_sum(high, term)
+    return rounded, low + lost
 
 
 @Shared
@@ -56,7 +56,7 @@ def transpose(_: int, start: int, stop: int, columns: Columns) -> float:
             high, low = columns.squares[0, center], columns.squares[1, center]
             for column in range(begin, min(begin + 256, d)):
                 c = centers[np.uint64(center), np.uint64(column)]
-                high, low = _two_sum(high, low, c * c)
+                high, low = _add(high, low, c * c)
                 columns.values[np.uint64(column), np.uint64(center)] = c * columns.scale
             columns.squares[0, center], columns.squares[1, center] = high, low
     return 0.0
@@ -69,7 +69,7 @@ def _squared_distance(X: Csr, row: int, columns: Columns, center: int) -> float:
         c = columns.centers[np.uint64(center), np.uint64(X.columns[np.uint64(at)])]
         gap = X.values[np.uint64(at)] - c
         result += gap * gap
-        high, low = _two_sum(high, low, c * c)
+        high, low = _add(high, low, c * c)
     return result + max((columns.squares[0, center] - high) + (columns.squares[1, center] - low), 0.0)
 
 
