@@ -18,6 +18,7 @@ from benchmarks.lloyd import cost
 from benchmarks.timing import seconds, silence, summary
 
 SEEDS = range(5)
+EFFORTS = ("draft", "plain", "auto", "best")
 FIGURE = Path(__file__).parent.parent / "docs" / "cost_against_time.png"
 
 
@@ -42,7 +43,7 @@ def _superkmeans(X, k, seed):
 
 
 METHODS = {
-    **{effort: _ours(effort) for effort in ("draft", "plain", "auto", "best")},
+    **{effort: _ours(effort) for effort in EFFORTS},
     "scikit-learn": lambda X, k, seed: sklearn.cluster.KMeans(k, random_state=seed).fit(X).cluster_centers_,
     "n_init=10": lambda X, k, seed: sklearn.cluster.KMeans(k, n_init=10, random_state=seed).fit(X).cluster_centers_,
     "bkmeans": lambda X, k, seed: bkmeans.BKMeans(n_clusters=k, random_state=seed).fit(X).cluster_centers_,
@@ -121,35 +122,37 @@ def defaults():
     yield f"\nOver the {len(ratios)} rows: {summary(ratios)}."
 
 
-def frontier():
-    yield "data", "method", "time", "cost"
-    panels = [("embeddings", data.embeddings(), 1024, [0], ("n_init=10", "bkmeans", "best"))]
-    if "CENTROIDAL_DATA" in os.environ:
-        panels.insert(0, ("birch1", _load("blobs/birch1.txt"), 100, SEEDS, ()))
-    panels = [panel for panel in panels if panel[1] is not None]
+def draw(panels):
+    """`panels` has, under each title, each method's cost and time."""
     figure = matplotlib.figure.Figure(figsize=(11, 4.2), layout="constrained")
-    _warm_up()
-    ours = ("draft", "plain", "auto", "best")
-    for place, (name, X, k, seeds, too_slow) in enumerate(panels, 1):
-        found = {method: measure(method, X, k, seeds) for method in METHODS if method not in too_slow}
+    for place, (title, found) in enumerate(panels.items(), 1):
         axes, lowest = figure.add_subplot(1, len(panels), place), min(value for value, _ in found.values())
         for method, (value, spent) in found.items():
-            yield (
-                f"{name}, k = {k}",
-                f'ours, `"{method}"`' if method in ours else method,
-                seconds(spent),
-                f"{value:.6g}",
-            )
-            point, color = (spent, 100 * (value / lowest - 1)), "#0072B2" if method in ours else "#D55E00"
-            axes.plot(*point, "o" if method in ours else "s", color=color)
-            axes.annotate(
-                method, point, (5, -11 if method in ("best", "plain") else 5), textcoords="offset points", color=color
-            )
+            point, color = (spent, 100 * (value / lowest - 1)), "#0072B2" if method in EFFORTS else "#D55E00"
+            offset = {"best": (8, -14), "bkmeans": (-22, -14), "auto": (0, -14)}.get(method, (0, 7))
+            axes.plot(*point, "o" if method in EFFORTS else "s", color=color)
+            axes.annotate(method, point, offset, textcoords="offset points", color=color, ha="center")
         axes.set(xscale="log", xlabel="seconds", ylabel="cost above the lowest found, %")
-        axes.set_title(f"{name}, {len(X):,} x {X.shape[1]}, k = {k} (circles: Centroidal's efforts)", fontsize=10)
+        axes.set_title(f"{title} (circles: Centroidal's efforts)", fontsize=10)
         axes.margins(0.17, 0.1)
         axes.grid(alpha=0.3)
     figure.savefig(FIGURE, dpi=90)
+
+
+def frontier():
+    yield "data", "method", "time", "cost"
+    jobs, panels = [], {}
+    if "CENTROIDAL_DATA" in os.environ:
+        jobs.append(("birch1", _load("blobs/birch1.txt"), 100, SEEDS, ()))
+    if (embeddings := data.embeddings()) is not None:
+        jobs.append(("embeddings", embeddings, 1024, [0], ("n_init=10", "bkmeans", "best")))
+    _warm_up()
+    for name, X, k, seeds, too_slow in jobs:
+        title = f"{name}, k = {k}"
+        panels[title] = {method: measure(method, X, k, seeds) for method in METHODS if method not in too_slow}
+        for method, (value, spent) in panels[title].items():
+            yield title, f'ours, `"{method}"`' if method in EFFORTS else method, seconds(spent), f"{value:.6g}"
+    draw(panels)
 
 
 TABLES = {"references": references, "defaults": defaults, "frontier": frontier}
