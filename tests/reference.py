@@ -1,6 +1,22 @@
 """Naive float64 NumPy, which shares nothing with the library, and the inputs that several test files use."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
+
+METRICS = ["euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "great_circle", "hamming"]
+UTM = (5e5, 5e6)
+
+
+def distances(X, Y, metric="euclidean"):
+    """Minkowski's power is 3, and a cosine distance is a chord."""
+    X, Y = np.asarray(X, np.float64), np.asarray(Y, np.float64)
+    if metric == "great_circle":
+        (lat, lon), (other_lat, other_lon) = np.radians(X).T[:, :, None], np.radians(Y).T[:, None]
+        half = np.sin((lat - other_lat) / 2) ** 2 + np.cos(lat) * np.cos(other_lat) * np.sin((lon - other_lon) / 2) ** 2
+        return 2 * 6371.0088 * np.arcsin(np.sqrt(half))
+    if metric == "cosine":
+        return cdist(*(Z / np.linalg.norm(Z, axis=1, keepdims=True) for Z in (X, Y)))
+    return cdist(X, Y, metric, p=3) if metric == "minkowski" else cdist(X, Y, metric.replace("manhattan", "cityblock"))
 
 
 def squares(X, centers):

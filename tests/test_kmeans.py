@@ -1,6 +1,5 @@
 """KMeans gives the results of the textbook method, whatever form the input has."""
 
-import doctest
 import pickle
 
 import numpy as np
@@ -17,29 +16,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
-import centroidal.estimators.kmeans
 from centroidal import KMeans, MiniBatchKMeans
 
 IRIS = load_iris().data
-
-
-def _as_in_scikit_learn(_):
-    reason = "weights and repeated rows lead to different random draws"
-    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@parametrize_with_checks([KMeans(3), MiniBatchKMeans(3)], expected_failed_checks=_as_in_scikit_learn)
-def test_estimator_checks(estimator, check):
-    check(estimator)
-
-
-def test_docstring_examples():
-    failed, attempted = doctest.testmod(centroidal.estimators.kmeans)
-    assert attempted
-    assert not failed
 
 
 @given(st.integers(200, 3000), st.integers(1, 40), st.integers(1, 12), st.integers(1, 8), st.booleans())

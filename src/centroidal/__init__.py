@@ -5,20 +5,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from centroidal.estimators.functions import kmeans_plusplus, lloyd_steps, nearest
+    from centroidal.estimators.kcenter import KCenter
     from centroidal.estimators.kmeans import KMeans
     from centroidal.estimators.minibatch import MiniBatchKMeans
     from centroidal.estimators.partition import Partition
     from centroidal.estimators.plane import cvt, delaunay, voronoi
     from centroidal.estimators.sweeps import choose_k, kmeans_batch
+    from centroidal.estimators.traversal import farthest_first
     from centroidal.runtime.pool import threads
 
 __all__ = [
+    "KCenter",
     "KMeans",
     "MiniBatchKMeans",
     "Partition",
     "choose_k",
     "cvt",
     "delaunay",
+    "farthest_first",
     "kmeans_batch",
     "kmeans_plusplus",
     "lloyd_steps",
@@ -29,6 +33,8 @@ __all__ = [
 
 # Names load on first use: scikit-learn and Numba take a second to import.
 _HOMES = {
+    "KCenter": "estimators.kcenter",
+    "farthest_first": "estimators.traversal",
     "KMeans": "estimators.kmeans",
     "MiniBatchKMeans": "estimators.minibatch",
     "Partition": "estimators.partition",

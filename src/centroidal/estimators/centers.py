@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from centroidal.estimators import checks
+from centroidal.estimators.base import TransformingClusterer
 from centroidal.estimators.metrics import Euclidean, MetricName, metric_named
 from centroidal.estimators.partition import Partition
 from centroidal.methods.seeding import SEEDINGS, seed
@@ -18,7 +18,7 @@ from centroidal.rows.protocol import Centers, Doubles, Labels, Rows
 Init = str | ArrayLike | Callable[..., ArrayLike]
 
 
-class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+class CenterModel(TransformingClusterer):
     """A subclass's `fit` sets `cluster_centers_` and `labels_`."""
 
     metric: MetricName
@@ -58,21 +58,9 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
             centers = metric.embed(centers, "initial centers")
             yield np.concatenate([fixed, centers[len(centers) - free :]]) if len(fixed) else centers
 
-    def _match_columns(self, X: Any, data: Any, reset: bool) -> None:
-        """Record or check the count and names of the columns. Bare arrays skip scikit-learn's slower general check."""
-        if isinstance(X, np.ndarray) and not hasattr(self, "feature_names_in_"):
-            if reset:
-                self.n_features_in_ = data.shape[1]
-            if self.__dict__.get("n_features_in_") == data.shape[1]:
-                return
-        validate_data(self, X if hasattr(X, "columns") else data, reset=reset, skip_check_array=True)
-
     def _new_rows(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> tuple[Euclidean, Rows, Centers]:
         """The metric, and the rows and the centers in its embedding."""
-        if not hasattr(self, "cluster_centers_"):
-            check_is_fitted(self, "cluster_centers_")
-        data, metric = checks.as_data(X), metric_named(self.metric)
-        self._match_columns(X, data, reset=False)
+        data, metric = self._new_data(X), metric_named(self.metric)
         centers = np.asarray(self.cluster_centers_)
         if centers.shape[1:] != data.shape[1:]:  # users do assign to cluster_centers_
             raise ValueError(f"X has {data.shape[1]} features, but cluster_centers_ is {centers.shape}.")
@@ -83,19 +71,10 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         _, rows, sites = self._new_rows(X)
         return rows.nearest(sites)
 
-    def fit_predict(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Labels:
-        """Fit, and return the labels."""
-        self.fit(X, sample_weight=sample_weight)
-        return self.labels_ if hasattr(self, "labels_") else self.predict(X)
-
     def transform(self, X: ArrayLike) -> NDArray[np.floating[Any]]:
         """The distance from each row to each center, of shape (n_samples, n_clusters)."""
         metric, rows, sites = self._new_rows(X)
         return metric.distances(rows.distances(sites))
-
-    def fit_transform(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> NDArray[Any]:
-        """Fit, and return ``transform(X)``."""
-        return self.fit(X, sample_weight=sample_weight).transform(X)
 
     def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the cost of the centers on X, so that higher is better."""
@@ -118,9 +97,7 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
 
     def _points(self, X: ArrayLike) -> Any:
         """The rows in the space of `partition_`."""
-        data = checks.as_data(X)
-        self._match_columns(X, data, reset=False)
-        return metric_named(self.metric).points(data)
+        return metric_named(self.metric).points(self._new_data(X))
 
     @property
     def _n_features_out(self) -> int:

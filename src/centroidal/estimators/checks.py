@@ -44,6 +44,32 @@ def check_finite(data: Any) -> None:
         limits.check_values(data)
 
 
+def check_not_negative(matrix: NDArray[Any], word: str) -> None:
+    """Also refuses what is not finite. `word` says what an entry is."""
+    if not 0 <= float(matrix.min()) <= float(matrix.max()) <= limits.LARGEST:
+        limits.check_values(matrix)
+        row, column = np.unravel_index(matrix.argmin(), matrix.shape)
+        raise ValueError(
+            f"Negative values in data: X has the negative {word} {matrix[row, column]:g} at row {row}, column {column}."
+        )
+
+
+def check_symmetric(matrix: NDArray[Any], word: str) -> None:
+    """Of a square matrix, but for the rounding of float32."""
+    limits.check_values(matrix)
+    slack, step = 1e-7 * max(float(matrix.max()), -float(matrix.min())), 256
+    for top in range(0, len(matrix), step):
+        for left in range(top, len(matrix), step):
+            upper = matrix[top : top + step, left : left + step].astype(np.float64)
+            wrong = np.abs(upper - matrix[left : left + step, top : top + step].T) > slack + 1e-6 * np.abs(upper)
+            if wrong.any():
+                i, j = np.argwhere(wrong)[0] + (top, left)
+                raise ValueError(
+                    f"X is asymmetric: the {word} X[{i}, {j}] is {matrix[i, j]:g}, but X[{j}, {i}] is {matrix[j, i]:g}. "
+                    "It must be symmetric."
+                )
+
+
 def _convert(X: Any, name: str) -> NDArray[Any]:
     from sklearn.utils import check_array
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from centroidal.geometry.order import insertion_order
+from centroidal.rows.order import curve_order
 from centroidal.kernels.cpu import predicates, triangles
 from centroidal.kernels.cpu.exact import Ints
 from centroidal.kernels.cpu.triangles import MOST_POINTS as MOST_POINTS
@@ -51,7 +51,7 @@ def _on_a_line(points: Doubles) -> Delaunay:
 
 def triangulate(points: Doubles) -> Delaunay:
     n, scaled = len(points), np.ldexp(points, exponent_for(points))
-    order = insertion_order(scaled)
+    order = curve_order(scaled, staged=True)
     scaled = scaled.take(order, axis=0)
     mesh, (stack, rim, cavity) = np.empty(16 * n + 32, np.int32), np.empty((3, 2 * n + 4), np.int32)
     owners, state, work = np.empty(n, np.int32), np.zeros(2, np.int32), np.empty(predicates.WORK_SHAPE)

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from centroidal.geometry.boxed import Box
-from centroidal.geometry.order import insertion_order
+from centroidal.rows.order import curve_order
 from centroidal.geometry.voronoi import Voronoi
 from centroidal.methods.lloyd import Assignment, Rules, lloyd
 from centroidal.rows import residuals
@@ -69,7 +69,7 @@ def tessellate(
             raise ValueError(f"The density is 0 on all or nearly all of the region: there is no room for {k} sites.")
         points, weights = points[weights > 0], weights[weights > 0]
         # At the optimum, sites are spread as the square root of the density (Gersho, 1979).
-        order = insertion_order(points, staged=False)
+        order = curve_order(points)
         rows = open_rows(points[order], weights[order])
         start = rows.take(residuals.draw(np.sqrt(weights[order]), None, (np.arange(k) + rng.random()) / k))
     for step in lloyd(rows, start, rules, hasty=True):

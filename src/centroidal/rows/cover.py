@@ -7,7 +7,7 @@ from centroidal.kernels.cpu.bounds import UP
 from centroidal.kernels.cpu.cover import MAX_TRIALS, PAGE, Reach, accept, locate, shelter, try_trials
 from centroidal.kernels.cpu.screen import Scratch
 from centroidal.kernels.cpu.vector import BLOCK, TILE
-from centroidal.rows import limits, residuals
+from centroidal.rows import limits
 from centroidal.rows.plan import round_up
 from centroidal.rows.protocol import Doubles, Indices, Labels
 from centroidal.rows.screening import Screening
@@ -53,9 +53,6 @@ class MemoryCover:
         rows = np.zeros(len(shares), np.int64)
         locate(self._reach, self._screening.plan.n, shares, rows)
         return rows
-
-    def farthest(self) -> int:
-        return residuals.farthest_row(self._reach.squares[: self._screening.plan.n], self._reach.weights)
 
     def squares(self, rows: Indices) -> Doubles:
         return self._reach.squares[rows]

@@ -1,16 +1,17 @@
 """Rows that keep no bounds and no running sums: each pass finds every label and every mean anew."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from centroidal.rows import residuals
-from centroidal.rows.protocol import Centers, Cover, Doubles, Indices, Labels, Tally
+from centroidal.rows.frontier import Flags, Stepwise
+from centroidal.rows.protocol import Centers, Cover, Doubles, Frontier, Indices, Labels, Rows, Tally
 
 
-class DirectRows(ABC):
+class DirectRows(Rows):
     """Implements most of `Rows`, from the abstract passes."""
 
     def __init__(self, X: Any, weights: Doubles | None) -> None:
@@ -18,13 +19,6 @@ class DirectRows(ABC):
         self.dtype = np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
         self.weights = weights
         self._latest: tuple[Tally, Labels, Doubles] | None = None
-
-    @abstractmethod
-    def take(self, indices: Indices) -> Centers: ...
-
-    @abstractmethod
-    def all_squares(self, centers: Centers) -> Doubles:
-        """The squared distance from each row to every center."""
 
     @abstractmethod
     def _cluster(self, centers: Centers, spare: Doubles | None) -> tuple[Doubles, Doubles, Labels, Doubles]:
@@ -65,6 +59,9 @@ class DirectRows(ABC):
     def cover(self, k: int, given: Centers) -> Cover:
         return _DirectCover(self, self._cluster(given, None)[3] if len(given) else None)
 
+    def frontier(self, given: Centers, barred: Flags | None) -> Frontier:
+        return Stepwise(self, given, barred)
+
     def distances(self, centers: Centers) -> NDArray[np.floating[Any]]:
         squares = self.all_squares(centers)
         return np.sqrt(squares, out=squares).astype(self.dtype, copy=False)
@@ -79,9 +76,6 @@ class _DirectCover:
 
     def draw(self, shares: Doubles) -> Indices:
         return residuals.draw(self._squares.copy(), self._rows.weights, shares)
-
-    def farthest(self) -> int:
-        return residuals.farthest_row(self._squares, self._rows.weights)
 
     def squares(self, rows: Indices) -> Doubles:
         return self._squares[rows]

@@ -7,24 +7,18 @@ from numpy.typing import NDArray
 
 from centroidal.kernels.cpu import exact, matrix, walls
 from centroidal.kernels.cpu.matrix import Matrix, Scaled, doubles
-from centroidal.rows import limits, residuals
+from centroidal.rows import limits, norms, residuals
 from centroidal.rows.cover import MemoryCover
+from centroidal.rows.frontier import Flags, dense_frontier
 from centroidal.rows.labeling import Labeling
-from centroidal.rows.plan import Plan, round_up
-from centroidal.rows.protocol import Centers, Cover, Doubles, Indices, Labels, Tally
+from centroidal.rows.plan import Plan
+from centroidal.rows.protocol import Centers, Cover, Doubles, Frontier, Indices, Labels, Tally
 from centroidal.rows.screening import Screening
 from centroidal.rows.sums import Sums
 from centroidal.runtime import pool
 
-_SMALL = 2**20  # values; below this, converting the input is cheaper than compiling kernels for its type and layout
 _TYPICAL_PASSES = 10
 _SETUP_TIME = 60e3  # of a screen, in nanoseconds
-
-
-def _columns(centers: Centers) -> Doubles:
-    """Transposed in blocks of 16, the last of which is filled with copies."""
-    padded = centers[np.minimum(np.arange(round_up(len(centers), 16)), len(centers) - 1)]
-    return np.ascontiguousarray(padded.reshape(-1, 16, centers.shape[1]).transpose(0, 2, 1), np.float64).reshape(-1, 16)
 
 
 def unit_rows(X: NDArray[Any], name: str = "X") -> Scaled:
@@ -43,7 +37,7 @@ class MemoryRows:
         self.dtype = np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
         self.weights = weights
         self.density = float(X.shape[1])
-        self._X = np.ascontiguousarray(X[:], self.dtype) if X.size <= _SMALL else X
+        self._X = matrix.settled(X)
         self._weights = np.empty(0) if weights is None else weights
         self._plan = Plan(X.shape[0], X.shape[1], self._X.itemsize, weights is not None)
         self._screening: Screening | None = None
@@ -103,6 +97,12 @@ class MemoryRows:
         start = (owners := self.nearest(given), self.squared_distances(given, owners)) if len(given) else None
         return MemoryCover(self._screen(self._X[:1], k), self._weights, k, doubles(given), start)
 
+    def frontier(self, given: Centers, barred: Flags | None) -> Frontier:
+        return dense_frontier(self, self._X, 2.0, given, barred)
+
+    def all_squares(self, centers: Centers) -> Doubles:
+        return norms.all_squares(self._X, centers, 2.0)
+
     def subset(self, indices: Indices) -> "MemoryRows":
         X = self._X
         part = Scaled(X.values[indices], X.factors[indices]) if isinstance(X, Scaled) else X[indices]
@@ -127,14 +127,14 @@ class MemoryRows:
     def distances(self, centers: Centers) -> NDArray[np.floating[Any]]:
         limits.check_values(self._X)
         (n, d), k = self.shape, len(centers)
-        columns = _columns(centers)
+        columns = norms.columns_of(centers)
         out = np.empty((n, k), self.dtype)
         exact.all_distances(pool.job(n, n * len(columns) * (16 / d + 1), 4), matrix.view(self._X), columns, out)
         return out
 
     def margins(self, sites: Doubles) -> Doubles:
         """From each row to the nearest wall of its cell."""
-        n, labels, columns = self.shape[0], self.nearest(sites), _columns(sites)
+        n, labels, columns = self.shape[0], self.nearest(sites), norms.columns_of(sites)
         job, out = pool.job(n, n * len(columns) * (16 / self.shape[1] + 2)), np.empty(n)
         walls.margins(job, matrix.view(self._X), doubles(sites), columns, labels, out)
         return out

@@ -29,9 +29,6 @@ class Cover(Protocol):
     def draw(self, shares: Doubles) -> Indices:
         """The rows at the given shares, in [0, 1), of the running cost. Before any center, of the running weight."""
 
-    def farthest(self) -> int:
-        """The first of the rows of positive weight that lie farthest from the centers."""
-
     def squares(self, rows: Indices) -> Doubles:
         """Some rows' squared distances to the centers."""
 
@@ -45,25 +42,49 @@ class Cover(Protocol):
         """Make a row a center: the first, or one of the latest trials. Returns the new cost."""
 
 
-class Rows(Protocol):
-    """A data set with weights. Results never depend on what an implementation caches between passes."""
+class Frontier(Protocol):
+    """The same distances, for a traversal that always takes the farthest row, and the first of equals."""
 
-    @property
-    def shape(self) -> tuple[int, int]: ...
+    def advance(self, most: int, floor: float) -> tuple[Indices, Doubles]:
+        """Make centers of up to `most` rows in turn. Returns them, and their squared distances when they were taken.
 
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        """The type of centers: float32 for float32 rows, else float64."""
+        It takes no row within the square `floor`, and at least one if any lies beyond.
+        """
 
-    @property
-    def density(self) -> float:
-        """The values that one row stores, on average."""
+    def state(self) -> tuple[Labels, Doubles]:
+        """Each row's nearest center and its squared distance, which is -1 for a barred row. On loan."""
 
-    @property
-    def weights(self) -> Doubles | None: ...
+
+class Points(Protocol):
+    """A data set in any metric. Results never depend on what an implementation caches between passes."""
+
+    shape: tuple[int, int]
+    dtype: np.dtype[Any]  # of centers: float32 for float32 rows, else float64
+    density: float  # the values that one row stores, on average, or as many as would take as long to measure
 
     def take(self, indices: Indices) -> Centers:
         """Copies of some rows."""
+
+    def subset(self, indices: Indices) -> "Points":
+        """A copy of some rows, with any weights."""
+
+    def nearest(self, centers: Centers) -> Labels:
+        """Labels alone, with no effect on the latest assignment."""
+
+    def squared_distances(self, centers: Centers, labels: Labels) -> Doubles:
+        """From each row to the center of its label."""
+
+    def all_squares(self, centers: Centers) -> Doubles:
+        """From each row to each of a few centers."""
+
+    def frontier(self, given: Centers, barred: NDArray[np.bool_] | None) -> Frontier:
+        """Start from the given centers, of which there is at least one. Barred rows are never taken."""
+
+
+class Rows(Points, Protocol):
+    """A data set in Euclidean space, with weights."""
+
+    weights: Doubles | None
 
     def assign(self, centers: Centers) -> Tally:
         """Give every row to its nearest center, and sum the clusters."""
@@ -83,14 +104,7 @@ class Rows(Protocol):
     def cover(self, k: int, given: Centers) -> Cover:
         """Start a traversal from the given centers, if any, that will end with up to k."""
 
-    def subset(self, indices: Indices) -> "Rows":
-        """A copy of some rows, with their weights."""
-
-    def nearest(self, centers: Centers) -> Labels:
-        """Labels alone, with no effect on the latest assignment."""
-
-    def squared_distances(self, centers: Centers, labels: Labels) -> Doubles:
-        """From each row to the center of its label."""
+    def subset(self, indices: Indices) -> "Rows": ...
 
     def distances(self, centers: Centers) -> NDArray[np.floating[Any]]:
         """From each row to every center."""

@@ -23,7 +23,3 @@ def draw_mixed(squares: Doubles, weights: Doubles | None, shares: Doubles) -> In
     """Draw half by weight and half by cost. Overwrites `squares`."""
     squares += np.average(squares, weights=weights) or 1.0
     return draw(squares, weights, shares)
-
-
-def farthest_row(squares: Doubles, weights: Doubles | None) -> int:
-    return int((squares if weights is None or not len(weights) else np.where(weights > 0, squares, -1)).argmax())

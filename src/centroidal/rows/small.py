@@ -6,7 +6,8 @@ from centroidal.kernels.cpu import exact, matrix
 from centroidal.kernels.cpu.matrix import Matrix, doubles
 from centroidal.rows import limits
 from centroidal.rows.direct import DirectRows
-from centroidal.rows.protocol import Centers, Doubles, Indices, Labels
+from centroidal.rows.frontier import Flags, dense_frontier
+from centroidal.rows.protocol import Centers, Doubles, Frontier, Indices, Labels
 
 MOST_WORK = 6000  # rows times (columns + 15)
 _NO_WEIGHTS = np.empty(0)
@@ -28,6 +29,9 @@ class SmallRows(DirectRows):
     def take(self, indices: Indices) -> Centers:
         self._check(self._X[:1])
         return self._X[indices].astype(self.dtype, copy=False)
+
+    def frontier(self, given: Centers, barred: Flags | None) -> Frontier:
+        return dense_frontier(self, self._X, 2.0, given, barred)
 
     def subset(self, indices: Indices) -> "SmallRows":
         return SmallRows(self.take(indices), None if self.weights is None else self.weights[indices])

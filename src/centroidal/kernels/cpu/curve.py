@@ -1,44 +1,68 @@
-"""Sort keys along a Hilbert curve."""
+"""Sort keys along a Hilbert curve, in a few dimensions (Hamilton, "Compact Hilbert Indices", 2006)."""
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from centroidal.kernels.cpu.exact import Doubles, Ints
+from centroidal.kernels.cpu.matrix import Matrix, read
 from centroidal.kernels.cpu.team import Shared
 
-LEVELS = 20
+_STATE_BITS = 10
+
+
+class Curve(NamedTuple):
+    """A machine that turns interleaved coordinates into a place on the curve, `width` bits at a time."""
+
+    levels: int  # bits of each coordinate, up to 20
+    width: int
+    spread: NDArray[np.int64]  # (1024,): the bits of each number, moved d apart
+    steps: Ints  # [state][bits in]: the bits out, above the next state
 
 
 @functools.cache
-def steps() -> Ints:
-    """Four levels at once: at [state, x, y], four times the eight bits of the curve, plus the next state."""
-    state, x, y = np.indices((4, 16, 16))
-    swap, flip, digits = state & 1, state >> 1, 0
-    for level in (3, 2, 1, 0):
-        right, up = (x >> level & 1) ^ flip, (y >> level & 1) ^ flip
-        right, up = np.where(swap, up, right), np.where(swap, right, up)
-        digits = 4 * digits + (3 * right ^ up)
-        swap, flip = swap ^ (1 - up), flip ^ (right & (1 - up))
-    return np.ravel(4 * digits + 2 * flip + swap).astype(np.int32)
+def hilbert(d: int) -> Curve:
+    """A state is the corner at which the curve enters a cell, and the axis along which it crosses it."""
+    together, full = max(1, 9 // d), 2**d - 1
+    numbers = np.arange(full + 1)
+    ranks, evens = np.argsort(numbers ^ numbers >> 1), np.maximum(numbers - 1, 0) & ~1
+    entries, turns = evens ^ evens >> 1, np.bitwise_count((evens + 1) ^ (evens + 2)).astype(int) - 1
+    turns[0] = 0
+    axis, corner, bits = np.indices((d, full + 1, 2 ** (d * together)))
+    place = 0
+    for level in reversed(range(together)):
+        seen = (bits >> level * d & full) ^ corner
+        rank = ranks[(seen >> axis + 1 | seen << d - axis - 1) & full]
+        corner = corner ^ (entries[rank] << axis + 1 | entries[rank] >> d - axis - 1) & full
+        place, axis = place << d | rank, (axis + turns[rank] + 1) % d
+    spread = sum((np.arange(1024) >> bit & 1) << bit * d for bit in range(10))
+    steps = np.ravel(place << _STATE_BITS | axis << d | corner).astype(np.int32)
+    return Curve(min(20, 40 // d) // together * together, d * together, np.asarray(spread), steps)
 
 
 @Shared
 def write_keys(
-    _: int, start: int, stop: int, points: Doubles, frame: tuple[float, float, float], table: Ints, index_bits: int,
+    _: int, start: int, stop: int, points: Matrix, corner: Doubles, scale: float, curve: Curve, index_bits: int,
     staged: bool, keys: NDArray[np.int64],
 ) -> float:  # fmt: skip
     """Each key is a round, the place on the curve and the point's index. Rounds, if `staged`, grow eightfold."""
+    d, width = len(corner), curve.width
     for at in range(start, stop):
-        x, y = np.int64((points[at, 0] - frame[0]) * frame[2]), np.int64((points[at, 1] - frame[1]) * frame[2])
-        place, state, stage = 0, 0, 7
-        for shift in range(LEVELS - 4, -1, -4):
-            entry = table[np.uint64(state * 256 + (x >> shift & 15) * 16 + (y >> shift & 15))]
-            place, state = place * 256 + (entry >> 2), entry & 3
-        coin = (at + 1) * 0x5851F42D4C957F2D  # a fixed hash: the order has to be the same every time
+        mixed = place = state = 0
+        for column in range(d):
+            cell = np.int64((read(points, at, column) - corner[column]) * scale)
+            low, high = curve.spread[np.uint64(cell & 1023)], curve.spread[np.uint64(cell >> 10 & 1023)]
+            mixed |= (low | high << 10 * d) << column
+        shift = curve.levels * d
+        while shift:
+            shift -= width
+            entry = curve.steps[np.uint64(state << width | mixed >> shift & (1 << width) - 1)]
+            place, state = place << width | entry >> _STATE_BITS, entry & 2**_STATE_BITS - 1
+        stage, coin = 7, (at + 1) * 0x5851F42D4C957F2D  # a fixed hash: the order has to be the same every time
         coin = (coin ^ (coin >> 29)) * 0x2545F4914F6CDD1D >> 33
         while staged and stage and not coin & 7:
             coin, stage = coin >> 3, stage - 1
-        keys[at] = stage << 60 | (place << 20) >> index_bits << index_bits | at
+        keys[at] = stage << 60 | (place << 60 - curve.levels * d) >> index_bits << index_bits | at
     return 0.0

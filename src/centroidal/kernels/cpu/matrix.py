@@ -49,6 +49,11 @@ def view(X: Matrix) -> Matrix:
     return seen
 
 
+def settled(X: Matrix) -> Matrix:
+    """A small matrix as contiguous floats, which is cheaper than compiling kernels for its type and layout."""
+    return np.ascontiguousarray(X[:], np.float32 if X.dtype == np.float32 else np.float64) if X.size <= 2**20 else X
+
+
 def doubles(centers: NDArray[Any]) -> NDArray[np.float64]:
     """Centers in the one form that kernels are compiled for."""
     result = np.ascontiguousarray(centers, np.float64)

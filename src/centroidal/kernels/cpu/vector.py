@@ -156,6 +156,11 @@ def sqrt(_: Any, x: Any) -> Any:
 
 
 @operation
+def power(_: Any, x: Any, exponent: Any) -> Any:
+    return x(x, exponent), _lanewise(lambda b, _, *v: llvm.math(b, "pow", *v))
+
+
+@operation
 def absolute(_: Any, x: Any) -> Any:
     return x(x), _lanewise(lambda b, _, v: llvm.math(b, "fabs", v))
 
@@ -293,6 +298,17 @@ def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
         return llvm.load(b, pointer, c.get_value_type(array.dtype), result.lanes)
 
     return result(array, types.intp, lanes), generate
+
+
+@operation
+def load_nth(_: Any, array: Any, number: Any, like: Any) -> Any:
+    """From an array of vectors that are as wide as `like`, the one with this number."""
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
+        pointer = _pointer(c, b, array, values[0], b.mul(values[1], llvm.I64(like.lanes)), like.lanes)
+        return llvm.load(b, pointer, c.get_value_type(array.dtype), like.lanes)
+
+    return Vec(array.dtype, like.lanes)(array, types.intp, like), generate
 
 
 @operation

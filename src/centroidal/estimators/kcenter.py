@@ -1,0 +1,229 @@
+"""The KCenter estimator."""
+
+import dataclasses
+import warnings
+from typing import Any, Literal, Self, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from centroidal.estimators import checks
+from centroidal.estimators.base import TransformingClusterer
+from centroidal.estimators.metrics import MetricName, metric_named
+from centroidal.estimators.partition import Partition
+from centroidal.estimators.spaces import Metric, Precomputed, Space, space_of
+from centroidal.methods.kcenter.fewest import fewest
+from centroidal.methods.kcenter.problem import Problem, Siting
+from centroidal.methods.kcenter.solve import Effort, solve
+from centroidal.methods.seeding import fill_up
+from centroidal.rows.protocol import Centers, Doubles, Indices, Labels, Points
+
+_ROUNDING = 1e-11  # a bound that is this close to the radius meets it
+
+
+class KCenter(TransformingClusterer):
+    """Centers that make the largest distance small, with a proof of how much smaller it could be.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+        Ignored if `radius` is given.
+    metric : str or callable, default="euclidean"
+        "euclidean", "manhattan", "chebyshev", "minkowski", "cosine" (as the chord between unit vectors,
+        ``sqrt(2 - 2 cos)``), "great_circle" (latitude and longitude in degrees, distances in km), "hamming" (the share
+        of columns that differ), "precomputed" (X is a matrix of distances), or ``metric(row, row)``.
+    p : float, default=2
+        The power of "minkowski".
+    effort : "plain", "auto" or "best", default="auto"
+        Farthest-first from the first row; a local search within a work budget; or a long search and, where it is in
+        reach, a proof of optimality.
+    radius : float, optional
+        Find the fewest centers that cover within this distance.
+    fixed_centers : array-like of shape (n_fixed, n_features), optional
+        Centers that exist already; with "precomputed", their row indices. They come first, and count toward
+        `n_clusters`.
+    outliers : float, default=0.0
+        The share of the weight that may stay uncovered.
+    centers : "data" or "anywhere", default="data"
+        Whether new centers have to be rows. "anywhere" is for "euclidean", "cosine" and "great_circle".
+    random_state : int, Generator, RandomState or None, default=None
+
+    Attributes
+    ----------
+    cluster_centers_ : array of shape (n_clusters_, n_features)
+        With "precomputed", the centers' rows of the matrix.
+    center_indices_ : int64 array of shape (n_clusters_,)
+        The centers' rows in X, or -1 for one that was given by its coordinates or placed anywhere.
+    labels_ : int32 array of shape (n_samples,)
+        Equal to ``predict(X)``.
+    radius_ : float
+        The largest distance from a covered row to its center.
+    witness_ : int
+        The first row at that distance.
+    lower_bound_ : float
+        No choice of as many centers, under the same rules, has a smaller radius.
+    optimal_ : bool
+        Whether it is proven that no radius is smaller or, if `radius` was given, that no fewer centers reach it.
+    n_clusters_ : int
+    n_clusters_lower_bound_ : int
+        Only if `radius` was given: no fewer centers reach it.
+    n_features_in_ : int
+    feature_names_in_ : array of shape (n_features,)
+        Only if X had string column names.
+
+    Examples
+    --------
+    >>> from centroidal import KCenter
+    >>> model = KCenter(2, random_state=0).fit([[0], [1], [2], [8], [9], [10]])
+    >>> model.center_indices_.tolist(), model.radius_, model.optimal_
+    ([1, 4], 1.0, True)
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        metric: Metric = "euclidean",
+        p: float = 2,
+        effort: Effort = "auto",
+        radius: float | None = None,
+        fixed_centers: ArrayLike | None = None,
+        outliers: float = 0.0,
+        centers: Literal["data", "anywhere"] = "data",
+        random_state: checks.RandomSource = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.p = p
+        self.effort = effort
+        self.radius = radius
+        self.fixed_centers = fixed_centers
+        self.outliers = outliers
+        self.centers = centers
+        self.random_state = random_state
+
+    def _problem(self, space: Space, points: Points, weights: Doubles | None, fixed: Centers) -> tuple[Problem, Indices]:
+        """The problem on the rows that have weight, and those rows."""
+        if checks.as_tolerance(self.outliers, "outliers") >= 1:
+            raise ValueError(f"outliers is a share of the weight, below 1, such as 0.01. It is {self.outliers}.")
+        weights = np.ones(points.shape[0]) if weights is None else weights
+        rows, spare = np.flatnonzero(weights), self.outliers * weights.sum() * (1 + 1e-12)
+        spare = min(spare, weights.sum() * (1 - 1e-12)) if spare >= weights[rows].min() else 0.0
+        problem = Problem(points, weights, spare, fixed, False, space.spherical, space.triangular)
+        return (problem if len(rows) == problem.n else problem.part(rows, weights[rows])), rows
+
+    def _is_anywhere(self, space: Space, data: Any) -> bool:
+        anywhere = checks.as_choice(self.centers, "centers", ("data", "anywhere")) == "anywhere"
+        if anywhere and not (space.movable and isinstance(data, np.ndarray)):
+            raise ValueError("centers='anywhere' needs a dense X, and metric='euclidean', 'cosine' or 'great_circle'.")
+        return anywhere
+
+    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Cover the rows of X. Weights count toward `outliers`, and a row of weight 0 is left out; y is ignored."""
+        checks.as_choice(self.effort, "effort", get_args(Effort))
+        data, space, rng = checks.as_data(X), space_of(self.metric, self.p), checks.as_generator(self.random_state)
+        weights, anywhere = checks.as_weights(sample_weight, data.shape[0]), self._is_anywhere(space, data)
+        space.check(data)
+        points, given = space.points(data), space.as_centers(self.fixed_centers, "fixed_centers", data)
+        if weights is not None:
+            checks.check_finite(data)  # before the rows are numbered anew
+        problem, rows = self._problem(space, points, weights, space.embed(given, points, "fixed_centers"))
+        problem, fixed = dataclasses.replace(problem, anywhere=anywhere), len(given)
+        if self.radius is None:
+            k = checks.as_cluster_count(self.n_clusters, data.shape[0], fixed)
+            solution = solve(problem, k - fixed, self.effort, rng)
+        else:
+            solution, needed = fewest(problem, space.square(checks.as_tolerance(self.radius, "radius")), self.effort, rng)
+            k = len(solution.siting.centers)
+
+        found = solution.siting.indices[fixed:]
+        indices = np.where(found < 0, -1, rows[found])
+        if len(found) < k - fixed:
+            message = f"Number of distinct clusters ({fixed + len(found)}) found smaller than n_clusters ({k}): they cover X with a radius of 0."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+            indices = fill_up(indices, k - fixed, weights)
+        centers = space.pick(data, indices)
+        if (moved := np.flatnonzero(indices < 0)).size:
+            centers[moved] = space.publish(solution.siting.centers[fixed + moved])
+        self._match_columns(X, data, reset=True)
+        self.cluster_centers_, self.center_indices_ = np.concatenate([given, centers]), np.r_[np.full(fixed, -1), indices]
+        if isinstance(space, Precomputed):
+            self.center_indices_ = self.cluster_centers_[:, 0]
+            self.cluster_centers_ = data[self.center_indices_]
+
+        # Everything reported is measured from the centers as they are returned.
+        labels, squares = self._measure(space, points)
+        square = problem.radius(squares[rows])
+        self.radius_, self.n_clusters_ = float(space.distances(square)), k
+        self.witness_, self.labels_ = int(rows[(squares[rows] == square).argmax()]), self._excuse(space, labels, squares)
+        halved = space.distances(solution.apart) / 2 * space.triangular
+        bound = float(max(space.distances(solution.bound), halved))
+        self.optimal_ = bound >= self.radius_ * (1 - _ROUNDING)
+        self.lower_bound_ = self.radius_ if self.optimal_ else bound
+        self.__dict__.pop("n_clusters_lower_bound_", None)
+        if self.radius is not None:
+            self.n_clusters_lower_bound_, self.optimal_ = fixed + needed, fixed + needed >= k
+        return self
+
+    def _sites(self, space: Space, points: Points) -> Any:
+        if isinstance(space, Precomputed):
+            return self.center_indices_[:, None]
+        return space.embed(np.asarray(self.cluster_centers_), points)
+
+    def _measure(self, space: Space, points: Points) -> tuple[Labels, Doubles]:
+        sites = self._sites(space, points)
+        labels = points.nearest(sites)
+        return labels, points.squared_distances(sites, labels)
+
+    def _excuse(self, space: Space, labels: Labels, squares: Doubles) -> Labels:
+        reach = max(self.radius_, self.radius or 0)
+        return np.where(space.distances(squares) > reach, np.int32(-1), labels) if self.outliers else labels
+
+    def _new_points(self, X: ArrayLike) -> tuple[Space, Points]:
+        data, space = self._new_data(X), space_of(self.metric, self.p)
+        return space, space.points(data)
+
+    def predict(self, X: ArrayLike) -> Labels:
+        """Each row's nearest center; with `outliers`, -1 beyond the radius.
+
+        With "precomputed", X holds the distances to the rows that were clustered.
+        """
+        space, points = self._new_points(X)
+        if self.outliers:
+            return self._excuse(space, *self._measure(space, points))
+        return points.nearest(self._sites(space, points))
+
+    def transform(self, X: ArrayLike) -> Doubles:
+        """The distance from each row to each center, of shape (n_samples, n_clusters_)."""
+        space, points = self._new_points(X)
+        squares = points.all_squares(self._sites(space, points))
+        if not squares.max() < np.inf:
+            checks.check_finite(checks.as_data(X))
+        return space.distances(squares)
+
+    def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
+        """Minus the radius of the centers on X, so that higher is better."""
+        space, points = self._new_points(X)
+        weights = checks.as_weights(sample_weight, points.shape[0])
+        problem, rows = self._problem(space, points, weights, self._sites(space, points))
+        return -float(space.distances(problem.radius(self._measure(space, points)[1][rows])))
+
+    @property
+    def partition_(self) -> Partition:
+        """The cells of the centers, as for `KMeans`. Only its metrics have flat walls."""
+        check_is_fitted(self, "cluster_centers_")
+        if self.metric not in get_args(MetricName):
+            raise AttributeError(f"There is no partition_ under metric={self.metric!r}: its walls are not flat.")
+        return Partition(metric_named(str(self.metric)).embed(np.asarray(self.cluster_centers_)))
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self.metric in ("euclidean", "cosine") and self.centers == "data"
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        return tags

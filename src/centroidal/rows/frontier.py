@@ -1,0 +1,126 @@
+"""Three ways to keep each row's distance to a growing set of centers, and to take the farthest rows in turn."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from centroidal.kernels.cpu import buckets, matrix
+from centroidal.kernels.cpu.buckets import LEAF, Tree
+from centroidal.kernels.cpu.farthest import pick_lazily
+from centroidal.kernels.cpu.matrix import Matrix
+from centroidal.rows import limits, order
+from centroidal.rows.protocol import Centers, Doubles, Frontier, Indices, Labels, Points
+from centroidal.rows.screening import aligned
+from centroidal.runtime import pool
+
+Flags = NDArray[np.bool_]
+
+
+def dense_frontier(points: Points, X: Matrix, p: float, given: Centers, barred: Flags | None) -> Frontier:
+    """For the rows of a matrix under a p-norm."""
+    low = p == 2 and X.shape[1] <= order.MAX_COLUMNS
+    return (_Bucketed if low else _Batched)(points, X, p, given, barred)
+
+
+class Stepwise:
+    """Implements `Frontier`, with one pass for each pick."""
+
+    def __init__(self, points: Points, given: Centers, barred: Flags | None) -> None:
+        self._points, self._count = points, len(given)
+        self._labels, self._squares = self._measure(given)
+        if not self._squares.max() < np.inf:
+            points.nearest(given)  # names the cause
+            limits.refuse_overflow()
+        if barred is not None:
+            self._squares[barred] = -1
+
+    def _measure(self, centers: Centers) -> tuple[Labels, Doubles]:
+        points = self._points
+        labels = points.nearest(centers) if len(centers) > 1 else np.zeros(points.shape[0], np.int32)
+        return labels, points.squared_distances(centers, labels)
+
+    def _foresee(self, most: int, floor: float) -> tuple[Indices, Doubles]:
+        rows = self._squares.argmax(keepdims=True)
+        rows = rows[self._squares[rows] > floor]
+        return rows, self._squares[rows]
+
+    def advance(self, most: int, floor: float) -> tuple[Indices, Doubles]:
+        rows, radii = self._foresee(most, floor)
+        if len(rows):
+            labels, squares = self._measure(self._points.take(rows))
+            np.putmask(self._labels, squares < self._squares, labels + self._count)
+            np.minimum(self._squares, squares, out=self._squares)
+            self._squares[rows], self._count = 0, self._count + len(rows)
+        return rows, radii
+
+    def state(self) -> tuple[Labels, Doubles]:
+        return self._labels, self._squares
+
+
+class _Batched(Stepwise):
+    """Picks among the farthest rows for as long as none outside them can be next, and then makes one pass."""
+
+    def __init__(self, points: Points, X: Matrix, p: float, given: Centers, barred: Flags | None) -> None:
+        super().__init__(points, given, barred)
+        self._X, self._p = X, p
+
+    def _foresee(self, most: int, floor: float) -> tuple[Indices, Doubles]:
+        squares, (n, d) = self._squares, self._X.shape
+        size = min(n, max(2048, min(n // 2, 256 * most, 2**17)))
+        level = max(floor, np.partition(squares, n - size)[n - size])
+        rows, bar = np.flatnonzero(squares > level), (level, -1)
+        if level > floor:
+            ties = np.r_[np.flatnonzero(squares == level), n]
+            room = min(size - len(rows), len(ties) - 1)
+            rows, bar = np.concatenate([rows, ties[:room]]), (level, int(ties[room]))
+        if not len(rows):
+            return rows, np.empty(0)
+        rows = rows[np.argsort(-squares[rows], kind="stable")]
+        heap, most = np.stack([rows, np.zeros_like(rows)], axis=1), min(most, len(rows), 1 + 2**22 // d)
+        picks, radii = np.empty(most, np.int64), np.empty(most)
+        work = int(min(8 * n + 10_000, 4 * pool.SLICE / (5 + d / 8)))
+        count = pick_lazily(
+            matrix.view(self._X), self._p, heap, squares[rows], bar, work, np.empty((most, d)), picks, radii
+        )
+        return picks[:count], radii[:count]
+
+
+class _Bucketed(_Batched):
+    """Plants a tree of boxes once enough picks are asked for."""
+
+    _tree: Tree | None = None
+
+    def _plant(self) -> Tree:
+        X, (n, d) = self._X, self._X.shape
+        leaves, inner = -(-n // LEAF), 1
+        while 7 * inner + 1 < leaves:
+            inner = 8 * inner + 1
+        boxes = np.empty((inner, 2, d, 8))
+        boxes[:, 0], boxes[:, 1] = np.inf, -np.inf
+        tree = Tree(
+            order.curve_order(X[:]),
+            aligned((leaves, d, LEAF), matrix.working_type(X.dtype).type),
+            aligned((leaves * LEAF,), np.float64),
+            aligned((leaves * LEAF,), np.int32),
+            boxes,
+            peaks=np.full(8 * inner, -1.0),
+            tops=np.zeros(8 * inner, np.int64),
+            queue=np.zeros(inner, np.int64),
+        )
+        buckets.fill_leaves(pool.job(leaves, 15.0 * n), matrix.view(X), self._squares, self._labels, tree)
+        buckets.fill_nodes(tree)
+        return tree
+
+    def advance(self, most: int, floor: float) -> tuple[Indices, Doubles]:
+        if self._tree is None and most < 4:
+            return super().advance(most, floor)
+        self._tree = self._tree or self._plant()
+        rows, radii, point = np.empty(most, np.int64), np.empty(most), np.empty(self._X.shape[1])
+        count = buckets.pick(self._tree, self._count, floor, int(pool.SLICE / 2), point, rows, radii)
+        self._count += count
+        return rows[:count].copy(), radii[:count].copy()
+
+    def state(self) -> tuple[Labels, Doubles]:
+        if self._tree is not None:
+            n = len(self._labels)
+            buckets.read_leaves(pool.job(n, 5.0 * n), self._tree, self._squares, self._labels)
+        return super().state()
