@@ -61,6 +61,7 @@ def sketched(request, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @given(st.sampled_from(METRICS), st.sampled_from(EFFORTS), st.integers(0, 10**6))
+@settings(max_examples=100)
 def test_the_optimum_lies_between_bound_and_radius(sketched, metric, effort, seed):
     X, fixed, known, weights, outliers, k = instance(seed, metric)
     options = {"metric": metric, "p": 3, "effort": effort, "fixed_centers": fixed, "outliers": outliers}

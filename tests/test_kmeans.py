@@ -17,7 +17,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from centroidal import KMeans, MiniBatchKMeans
+from centroidal import KMeans
 
 IRIS = load_iris().data
 

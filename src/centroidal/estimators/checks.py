@@ -65,8 +65,8 @@ def check_symmetric(matrix: NDArray[Any], word: str) -> None:
             if wrong.any():
                 i, j = np.argwhere(wrong)[0] + (top, left)
                 raise ValueError(
-                    f"X is asymmetric: the {word} X[{i}, {j}] is {matrix[i, j]:g}, but X[{j}, {i}] is {matrix[j, i]:g}. "
-                    "It must be symmetric."
+                    f"X is asymmetric: the {word} X[{i}, {j}] is {matrix[i, j]:g}, but X[{j}, {i}] is {matrix[j, i]:g}."
+                    " It must be symmetric."
                 )
 
 

@@ -15,7 +15,7 @@ from centroidal.estimators.metrics import MetricName, metric_named
 from centroidal.estimators.partition import Partition
 from centroidal.estimators.spaces import Metric, Precomputed, Space, space_of
 from centroidal.methods.kcenter.fewest import fewest
-from centroidal.methods.kcenter.problem import Problem, Siting
+from centroidal.methods.kcenter.problem import Problem
 from centroidal.methods.kcenter.solve import Effort, solve
 from centroidal.methods.seeding import fill_up
 from centroidal.rows.protocol import Centers, Doubles, Indices, Labels, Points
@@ -104,7 +104,9 @@ class KCenter(TransformingClusterer):
         self.centers = centers
         self.random_state = random_state
 
-    def _problem(self, space: Space, points: Points, weights: Doubles | None, fixed: Centers) -> tuple[Problem, Indices]:
+    def _problem(
+        self, space: Space, points: Points, weights: Doubles | None, fixed: Centers
+    ) -> tuple[Problem, Indices]:
         """The problem on the rows that have weight, and those rows."""
         if checks.as_tolerance(self.outliers, "outliers") >= 1:
             raise ValueError(f"outliers is a share of the weight, below 1, such as 0.01. It is {self.outliers}.")
@@ -135,20 +137,25 @@ class KCenter(TransformingClusterer):
             k = checks.as_cluster_count(self.n_clusters, data.shape[0], fixed)
             solution = solve(problem, k - fixed, self.effort, rng)
         else:
-            solution, needed = fewest(problem, space.square(checks.as_tolerance(self.radius, "radius")), self.effort, rng)
+            solution, needed = fewest(
+                problem, space.square(checks.as_tolerance(self.radius, "radius")), self.effort, rng
+            )
             k = len(solution.siting.centers)
 
         found = solution.siting.indices[fixed:]
         indices = np.where(found < 0, -1, rows[found])
         if len(found) < k - fixed:
-            message = f"Number of distinct clusters ({fixed + len(found)}) found smaller than n_clusters ({k}): they cover X with a radius of 0."
+            message = f"Number of distinct clusters ({fixed + len(found)}) found smaller than n_clusters ({k})."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
             indices = fill_up(indices, k - fixed, weights)
         centers = space.pick(data, indices)
         if (moved := np.flatnonzero(indices < 0)).size:
             centers[moved] = space.publish(solution.siting.centers[fixed + moved])
         self._match_columns(X, data, reset=True)
-        self.cluster_centers_, self.center_indices_ = np.concatenate([given, centers]), np.r_[np.full(fixed, -1), indices]
+        self.cluster_centers_, self.center_indices_ = (
+            np.concatenate([given, centers]),
+            np.r_[np.full(fixed, -1), indices],
+        )
         if isinstance(space, Precomputed):
             self.center_indices_ = self.cluster_centers_[:, 0]
             self.cluster_centers_ = data[self.center_indices_]
@@ -157,7 +164,10 @@ class KCenter(TransformingClusterer):
         labels, squares = self._measure(space, points)
         square = problem.radius(squares[rows])
         self.radius_, self.n_clusters_ = float(space.distances(square)), k
-        self.witness_, self.labels_ = int(rows[(squares[rows] == square).argmax()]), self._excuse(space, labels, squares)
+        self.witness_, self.labels_ = (
+            int(rows[(squares[rows] == square).argmax()]),
+            self._excuse(space, labels, squares),
+        )
         halved = space.distances(solution.apart) / 2 * space.triangular
         bound = float(max(space.distances(solution.bound), halved))
         self.optimal_ = bound >= self.radius_ * (1 - _ROUNDING)

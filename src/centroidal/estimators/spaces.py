@@ -127,11 +127,15 @@ class Precomputed(Space):
         checks.check_symmetric(data, "distance")
         if (own := np.diagonal(data)).max() > 1e-6 * float(data.max()):
             row = own.argmax()
-            raise ValueError(f"X[{row}, {row}] is {own[row]:g}, but a row's distance to itself is 0. Are these similarities?")
+            raise ValueError(
+                f"X[{row}, {row}] is {own[row]:g}, but a row's distance to itself is 0. Are these similarities?"
+            )
 
     def points(self, data: Any) -> Points:
         checks.check_not_negative(_dense(data), "distance")
-        return LookupPoints(np.arange(len(data))[:, None], lambda rows, centers: data[rows[..., 0], centers[..., 0]], 30.0)
+        return LookupPoints(
+            np.arange(len(data))[:, None], lambda rows, centers: data[rows[..., 0], centers[..., 0]], 30.0
+        )
 
     def as_centers(self, centers: Any, name: str, data: Any) -> Any:
         rows = np.asarray(() if centers is None else centers)

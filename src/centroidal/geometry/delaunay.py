@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from centroidal.rows.order import curve_order
 from centroidal.kernels.cpu import predicates, triangles
 from centroidal.kernels.cpu.exact import Ints
 from centroidal.kernels.cpu.triangles import MOST_POINTS as MOST_POINTS
+from centroidal.rows.order import curve_order
 from centroidal.rows.protocol import Doubles
 from centroidal.runtime import pool
 

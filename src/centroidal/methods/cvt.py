@@ -7,11 +7,11 @@ import numpy as np
 import shapely
 
 from centroidal.geometry.boxed import Box
-from centroidal.rows.order import curve_order
 from centroidal.geometry.voronoi import Voronoi
 from centroidal.methods.lloyd import Assignment, Rules, lloyd
 from centroidal.rows import residuals
 from centroidal.rows.homes import open_rows
+from centroidal.rows.order import curve_order
 from centroidal.rows.protocol import Centers, Doubles, Indices, Rows, Tally
 
 Density = Callable[[Doubles], Doubles]  # of points (n, 2)

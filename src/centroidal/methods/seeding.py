@@ -88,7 +88,9 @@ def traverse_farthest(
 def farthest_first(rows: Rows, k: int, given: Centers, rng: np.random.Generator) -> Indices:
     """Traverse the rows that have weight, from the given centers or else from a row drawn by weight."""
     start = 0 if len(given) else int(random_rows(rows, 1, given, rng)[0])
-    walk = traverse_farthest(rows, k - len(given), given, start, barred=None if rows.weights is None else rows.weights == 0)
+    walk = traverse_farthest(
+        rows, k - len(given), given, start, barred=None if rows.weights is None else rows.weights == 0
+    )
     return fill_up(walk.picks, k - len(given), rows.weights)
 
 

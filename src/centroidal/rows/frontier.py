@@ -39,7 +39,7 @@ class Stepwise:
         return labels, points.squared_distances(centers, labels)
 
     def _foresee(self, most: int, floor: float) -> tuple[Indices, Doubles]:
-        rows = self._squares.argmax(keepdims=True)
+        rows = self._squares.argmax(axis=0, keepdims=True)
         rows = rows[self._squares[rows] > floor]
         return rows, self._squares[rows]
 

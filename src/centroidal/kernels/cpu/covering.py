@@ -149,7 +149,7 @@ def _best_swap(s: Search, demand: int) -> tuple[int, int, float, int]:
     if len(s.chosen) > 2:
         s.prices[s.counters[LAST_SLOT]] = 2.0**40
     plain = 0.0 if kept else _top_saving(s, 0)
-    cheapest = 0 if kept else _slot_of(s, 0, np.float32(plain))
+    cheapest = 0 if kept else _slot_of(s, 0, plain)
     first, count = s.reachers.starts[demand], s.reachers.starts[demand + 1] - s.reachers.starts[demand]
     best, winner, saving, slot, offset, work = -np.inf, 0, 0.0, 0, _draw(s, count), 10 + slots // 4
     for step in range(count):
@@ -162,12 +162,12 @@ def _best_swap(s: Search, demand: int) -> tuple[int, int, float, int]:
         worth = top + s.gains[np.uint64(candidate)] - 2.0**40 * (candidate == s.counters[LAST_OUT])
         if worth > best:
             best, winner, saving, slot = worth, candidate, top, place
-    return winner, _slot_of(s, winner, np.float32(saving)) if kept else slot, best, work
+    return winner, _slot_of(s, winner, saving) if kept else slot, best, work
 
 
 @kernel
 def search(s: Search, spare: float, budget: int) -> tuple[bool, int]:
-    """Swap until the open demands have a mass of at most `spare`, or the budget is spent. Returns which, and the work."""
+    """Swap until the open demands have a mass of at most `spare`, or the budget ends. Returns which, and the work."""
     work, fresh = 0, s.counters[TURN] == 0
     for demand in range(len(s.counts) * fresh):
         work += _account(s, demand, s.weights[demand])

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from centroidal.kernels.cpu.exact import Doubles, Ints
 from centroidal.kernels.cpu.matrix import Matrix, read
 from centroidal.kernels.cpu.team import Shared
+from centroidal.runtime.jit import kernel
 
 _STATE_BITS = 10
 
@@ -66,3 +67,17 @@ def write_keys(
             coin, stage = coin >> 3, stage - 1
         keys[at] = stage << 60 | (place << 60 - curve.levels * d) >> index_bits << index_bits | at
     return 0.0
+
+
+@kernel
+def sort_by_digit(keys: NDArray[np.int64], shift: int, places: NDArray[np.int64], out: NDArray[np.int64]) -> None:
+    """One stable pass of a radix sort. `places` has a zero for each value of the digit."""
+    mask, total = len(places) - 1, 0
+    for at in range(len(keys)):
+        places[np.uint64(keys[at] >> shift & mask)] += 1
+    for digit in range(len(places)):
+        places[digit], total = total, total + places[digit]
+    for at in range(len(keys)):
+        value = np.uint64(keys[at] >> shift & mask)
+        out[np.uint64(places[value])] = keys[at]
+        places[value] += 1

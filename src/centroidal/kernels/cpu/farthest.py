@@ -21,7 +21,9 @@ def _sink(heap: Longs, squares: Doubles) -> None:
     at, row, met, square = 0, heap[0, 0], heap[0, 1], squares[0]
     while 2 * at + 1 < len(heap):
         child = 2 * at + 1
-        child += child + 1 < len(heap) and _ahead(squares[child + 1], heap[child + 1, 0], squares[child], heap[child, 0])
+        child += child + 1 < len(heap) and _ahead(
+            squares[child + 1], heap[child + 1, 0], squares[child], heap[child, 0]
+        )
         if not _ahead(squares[child], heap[child, 0], square, row):
             break
         heap[at, 0], heap[at, 1], squares[at], at = heap[child, 0], heap[child, 1], squares[child], child

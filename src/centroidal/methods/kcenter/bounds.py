@@ -1,7 +1,6 @@
 """Lower bounds on the radius. Each is a fact about a few rows that can be checked with no search."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -105,7 +104,7 @@ def spread_bound(problem: Problem, k: int, rows: Indices, low: float, high: floa
     for _ in range(8):
         square = (low + high) / 2
         left = beyond >= square
-        close, picks = (squares < square) & left, []
+        close, picks = (squares < square) & left, list[int]()
         crowds = close.sum(axis=1)
         while left.any() and len(picks) <= k:
             picks.append(int(np.where(left, crowds, len(rows) + 1).argmin()))

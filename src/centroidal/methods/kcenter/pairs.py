@@ -70,7 +70,8 @@ class Pairs:
             columns.append(near[column].astype(np.int32))
             squares.append(block[demand, column])
             self.work += 1e5 + block.size * (1 + problem.pair_time)
-        self._rows, self._counts, self._columns, self._squares = map(np.concatenate, (groups, counts, columns, squares))
+        self._rows, self._counts = np.concatenate(groups), np.concatenate(counts)
+        self._columns, self._squares = np.concatenate(columns), np.concatenate(squares)
         self.work += 2 * len(self._columns)
         return len(rows)
 

@@ -63,7 +63,8 @@ class Problem:
         count = int(min(self.spare / self.weights.min() + 2, self.n))
         rows = np.argpartition(squares, -count)[-count:]
         rows = rows[np.argsort(-squares[rows])]
-        return float(squares[rows[min(self.weights[rows].cumsum().searchsorted(self.spare, "right"), count - 1)]])
+        excused = int(self.weights[rows].cumsum().searchsorted(self.spare, "right"))
+        return float(squares[rows[min(excused, count - 1)]])
 
     def site(self, free: Centers, indices: Indices) -> Siting:
         """Measure the fixed centers together with these."""

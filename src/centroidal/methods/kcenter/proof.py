@@ -1,5 +1,6 @@
 """Settle with HiGHS whether k candidates can cover the demands. If they cannot, neither can they cover all rows."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,17 @@ from centroidal.methods.kcenter.search import Descent
 from centroidal.rows.protocol import Indices
 
 _MARGIN = 1e-6
+_MOST_FRACTIONS = 300  # with more fractional variables in the relaxation, HiGHS needs minutes for its first node
+_PATIENCE = 30.0  # seconds: a last resort, as HiGHS can count nodes but not the work within one
+
+
+def _aside(solver: Any, *arguments: Any, **options: Any) -> Any:
+    """Wait where Ctrl-C can reach."""
+    executor = ThreadPoolExecutor(1, "centroidal-highs")
+    try:
+        return executor.submit(solver, *arguments, **options).result()
+    finally:
+        executor.shutdown(wait=False)
 
 
 def _undominated(sets: Any, larger: bool) -> Indices:
@@ -37,9 +49,13 @@ def _decide(instance: SetCover, k: int, spare: float, work: float) -> tuple[Indi
     count, width = matrix.shape
     costs, floors = np.ones(width), np.ones(count)
     if spare:  # one more variable for each demand, which excuses it
-        matrix = scipy.sparse.block_array([[matrix, scipy.sparse.eye_array(count)], [None, -instance.masses[None] / spare]]).tocsr()
+        matrix = scipy.sparse.block_array(
+            [[matrix, scipy.sparse.eye_array(count)], [None, -instance.masses[None] / spare]]
+        ).tocsr()
         costs, floors = np.r_[costs, np.zeros(count)], np.r_[floors, -1]
-    relaxed = linprog(costs, -matrix, -floors, bounds=(0, 1), method="highs-ipm")
+    relaxed = _aside(
+        linprog, costs, -matrix, -floors, bounds=(0, 1), method="highs-ipm", options={"time_limit": _PATIENCE}
+    )
     node_time = 3e5 + 4 * matrix.nnz * count**0.5
     spent += 30 * node_time
     if relaxed.status != 0 or relaxed.fun > k + _MARGIN:
@@ -49,10 +65,11 @@ def _decide(instance: SetCover, k: int, spare: float, work: float) -> tuple[Indi
     matrix, costs = matrix[:, usable], costs[usable]
     node_time = 3e5 + 4 * matrix.nnz * count**0.5
     nodes = int((work - spent) / node_time) - 1000
-    if nodes < 1:
+    if nodes < 1 or (np.abs(relaxed.x - 0.5) < 0.5 - _MARGIN).sum() > _MOST_FRACTIONS:
         return True, spent
     limits = [LinearConstraint(matrix, floors, np.inf), LinearConstraint(costs, 0, k)]
-    result = milp(costs, constraints=limits, integrality=1, bounds=Bounds(0, 1), options={"node_limit": nodes, "mip_rel_gap": 1})
+    options = {"node_limit": nodes, "mip_rel_gap": 1, "time_limit": _PATIENCE}
+    result = _aside(milp, costs, constraints=limits, integrality=1, bounds=Bounds(0, 1), options=options)
     spent += (200 + (result.mip_node_count or 0)) * node_time
     if result.x is None:
         return result.status != 2, spent

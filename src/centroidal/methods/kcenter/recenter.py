@@ -60,7 +60,9 @@ def middles(problem: Problem, siting: Siting, rounds: int) -> tuple[Centers, Ind
     rim, radii = highest(members, siting.squares, k)
     radii[: len(problem.fixed)] = -np.inf
     balls, widest, lows = Balls(problem, points.take(rim)), np.zeros(problem.n * (not problem.anywhere)), np.zeros(k)
-    for done in range(1, rounds + 1):
+    done = 0
+    while done < rounds:
+        done += 1
         if problem.anywhere:
             trial, rows, lows = balls.centers(), np.full(k, -1), balls.radii()
         else:

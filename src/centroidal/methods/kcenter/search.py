@@ -36,10 +36,13 @@ class Descent:
             weights, raises = self._weights[instance.rows], np.ones(count, np.int32)
             limits = np.full(count, 2**30 // count, np.int32)
         columns, slots = instance.matrix.tocsc(), round_up(k, 16)
-        lists = (covering.Lists(m.indptr.astype(np.int32), m.indices.astype(np.int32)) for m in (instance.matrix, columns))
+        reachers, reached = (
+            covering.Lists(m.indptr.astype(np.int32), m.indices.astype(np.int32)) for m in (instance.matrix, columns)
+        )
         tabled = width * slots <= 2**23 and width * slots < 40 * instance.matrix.nnz
         state = covering.Search(
-            *lists,
+            reachers,
+            reached,
             instance.masses,
             weights,
             raises,

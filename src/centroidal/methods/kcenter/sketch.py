@@ -29,7 +29,11 @@ def _net(problem: Problem, size: int, kept: Indices, rng: np.random.Generator) -
     rows = np.concatenate([drawn, walk.picks])
     walk.labels[rows] = np.arange(len(rows))
     order = rows.argsort()
-    return rows[order], np.bincount(walk.labels, problem.weights)[order], float(walk.squares.max()) ** 0.5
+    return (
+        rows[order],
+        np.asarray(np.bincount(walk.labels, problem.weights)[order], float),
+        float(walk.squares.max()) ** 0.5,
+    )
 
 
 def _places(part: Problem, best: Siting, rng: np.random.Generator) -> Points:

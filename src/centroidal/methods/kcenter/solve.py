@@ -63,7 +63,9 @@ def _search(sketch: Sketch, k: int, effort: Effort, bound: float, goal: float, w
             descent.run(amount, max(bound * sketch.exact, goal), goal)
 
     def undecided() -> bool:
-        return descent.best.square > goal and descent.best.square * BELOW > bound * sketch.exact and not 0 < goal < bound
+        return (
+            descent.best.square > goal and descent.best.square * BELOW > bound * sketch.exact and not 0 < goal < bound
+        )
 
     spend(min(work / 2, 3e8 + 1e6 * k))
     if undecided():
