@@ -80,3 +80,20 @@ def text(n=100_000, d=50_000, topics=200):
     words = np.where(rng.random(len(rows)) < 0.5, ranks, (ranks * 7919 + offsets[rows]) % d)
     counts = scipy.sparse.csr_matrix((np.ones(len(rows)), (rows, words)), (n, d))
     return TfidfTransformer().fit_transform(counts)
+
+
+SHAPES = ("rings", "moons", "spirals")
+
+
+def shape(name, n, seed=0):
+    """Two noisy curves, and each row's curve."""
+    rng, side = np.random.default_rng(seed), np.arange(n) % 2
+    along, sign = (np.arange(n) + rng.random(n)) / n, 1 - 2 * side
+    if name == "rings":
+        points, noise = (1 + 2 * side) * np.exp(2j * np.pi * along), 0.1
+    elif name == "moons":
+        points, noise = sign * (np.exp(1j * np.pi * along) - 0.5 - 0.25j), 0.06
+    else:
+        angles = np.pi / 2 + 3 * np.pi * np.sqrt(along)
+        points, noise = sign * angles * np.exp(1j * angles), 0.15
+    return np.c_[points.real, points.imag] + noise * rng.standard_normal((n, 2)), side

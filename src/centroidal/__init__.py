@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from centroidal.estimators.plane import cvt, delaunay, voronoi
     from centroidal.estimators.sweeps import choose_k, kmeans_batch
     from centroidal.estimators.traversal import farthest_first
+    from centroidal.estimators.mixture import GaussianMixture
+    from centroidal.estimators.kernel import KernelKMeans
+    from centroidal.estimators.mahalanobis import MahalanobisKMeans
+    from centroidal.estimators.spectral import SpectralClustering
+    from centroidal.estimators.kernel import lift
     from centroidal.runtime.pool import threads
 
 __all__ = [
@@ -27,6 +32,11 @@ __all__ = [
     "kmeans_plusplus",
     "lloyd_steps",
     "nearest",
+    "GaussianMixture",
+    "KernelKMeans",
+    "MahalanobisKMeans",
+    "SpectralClustering",
+    "lift",
     "threads",
     "voronoi",
 ]
@@ -46,6 +56,11 @@ _HOMES = {
     "kmeans_plusplus": "estimators.functions",
     "lloyd_steps": "estimators.functions",
     "nearest": "estimators.functions",
+    "GaussianMixture": "estimators.mixture",
+    "KernelKMeans": "estimators.kernel",
+    "MahalanobisKMeans": "estimators.mahalanobis",
+    "SpectralClustering": "estimators.spectral",
+    "lift": "estimators.kernel",
     "threads": "runtime.pool",
 }
 

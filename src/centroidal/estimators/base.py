@@ -1,10 +1,12 @@
 """What all estimators share: scikit-learn's conventions for columns, and for fitting and using in one call."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from centroidal.estimators import checks
@@ -33,6 +35,16 @@ class Estimator(BaseEstimator):
         return data
 
 
+class DenseEstimator(Estimator):
+    def _as_data(self, X: Any) -> Any:
+        if hasattr(X, "tocsr"):
+            raise TypeError(
+                f"{type(self).__name__} takes dense rows, not a sparse matrix. Pass X.toarray(), or reduce its columns "
+                "first, as with TruncatedSVD."
+            )
+        return checks.as_matrix(X)
+
+
 class Clusterer(ClusterMixin, Estimator):
     def fit_predict(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Labels:
         """Fit, and return the labels."""
@@ -44,3 +56,9 @@ class TransformingClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
     def fit_transform(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> NDArray[Any]:
         """Fit, and return ``transform(X)``."""
         return self.fit(X, sample_weight=sample_weight).transform(X)
+
+
+def warn_of_empty_clusters(labels: Labels, k: int) -> None:
+    if (found := np.count_nonzero(np.bincount(labels))) < k:
+        message = f"Number of distinct clusters ({found}) found smaller than n_clusters ({k}): X has too few distinct rows."
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)

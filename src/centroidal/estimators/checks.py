@@ -3,6 +3,7 @@
 The values in X are not read here: the first pass finds NaN and infinity at no extra cost (`rows/limits.py`).
 """
 
+import itertools
 import numbers
 from collections.abc import Collection
 from typing import Any
@@ -10,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from centroidal.methods.covariance import whiteners
+from centroidal.runtime import memory
 from centroidal.rows import limits, sparse
 from centroidal.rows.protocol import Centers, Doubles
 
@@ -44,30 +47,32 @@ def check_finite(data: Any) -> None:
         limits.check_values(data)
 
 
-def check_not_negative(matrix: NDArray[Any], word: str) -> None:
+def check_not_negative(matrix: Any, word: str) -> None:
     """Also refuses what is not finite. `word` says what an entry is."""
     if not 0 <= float(matrix.min()) <= float(matrix.max()) <= limits.LARGEST:
-        limits.check_values(matrix)
+        check_finite(matrix)
         row, column = np.unravel_index(matrix.argmin(), matrix.shape)
         raise ValueError(
             f"Negative values in data: X has the negative {word} {matrix[row, column]:g} at row {row}, column {column}."
         )
 
 
-def check_symmetric(matrix: NDArray[Any], word: str) -> None:
-    """Of a square matrix, but for the rounding of float32."""
-    limits.check_values(matrix)
-    slack, step = 1e-7 * max(float(matrix.max()), -float(matrix.min())), 256
-    for top in range(0, len(matrix), step):
-        for left in range(top, len(matrix), step):
-            upper = matrix[top : top + step, left : left + step].astype(np.float64)
-            wrong = np.abs(upper - matrix[left : left + step, top : top + step].T) > slack + 1e-6 * np.abs(upper)
-            if wrong.any():
-                i, j = np.argwhere(wrong)[0] + (top, left)
-                raise ValueError(
-                    f"X is asymmetric: the {word} X[{i}, {j}] is {matrix[i, j]:g}, but X[{j}, {i}] is {matrix[j, i]:g}."
-                    " It must be symmetric."
-                )
+def check_symmetric(matrix: Any, word: str) -> None:
+    """Of a matrix, dense or sparse, but for the rounding of float32."""
+    if matrix.shape[0] != matrix.shape[1]:
+        raise ValueError(f"A precomputed X must be a square matrix, but its shape is {matrix.shape}.")
+    check_finite(matrix)
+    n, slack = matrix.shape[0], 1e-6 * max(float(matrix.max()), -float(matrix.min()))
+    step = 256 if isinstance(matrix, np.ndarray) else n
+    for top, left in itertools.combinations_with_replacement(range(0, n, step), 2):
+        rows, columns = slice(top, top + step), slice(left, left + step)
+        gaps = abs(matrix[rows, columns].astype(np.float64) - matrix[columns, rows].T)
+        if gaps.max() > slack:
+            i, j = np.add(np.unravel_index(gaps.argmax(), gaps.shape), (top, left))
+            raise ValueError(
+                f"X is asymmetric: the {word} X[{i}, {j}] is {matrix[i, j]:g}, but X[{j}, {i}] is {matrix[j, i]:g}. "
+                "It must be symmetric."
+            )
 
 
 def _convert(X: Any, name: str) -> NDArray[Any]:
@@ -101,6 +106,33 @@ def as_centers(centers: Any, name: str, d: int, dtype: np.dtype[Any]) -> Centers
     if result.itemsize < given.itemsize:
         limits.check_values(result, f"{name}, as {dtype} like X,")
     return result
+
+
+def as_shaped(values: ArrayLike, name: str, shape: tuple[int, ...]) -> Doubles:
+    """A finite copy."""
+    array = np.array(values, np.float64, order="C")
+    if array.shape != shape:
+        raise ValueError(f"{name} should have the shape {shape}, but has {array.shape}.")
+    limits.check_values(array.reshape(len(array), -1), name)
+    return array
+
+
+def as_whiteners(matrices: Doubles, name: str) -> Doubles:
+    """Of one covariance matrix or several, in the same shape."""
+    stacked = matrices.reshape(-1, *matrices.shape[-2:])
+    deviations = np.sqrt(np.abs(np.diagonal(stacked, axis1=1, axis2=2)))[:, None]
+    if (np.abs(stacked - stacked.mT) > 1e-6 * deviations * deviations.mT).any():
+        raise ValueError(f"{name} must be symmetric and positive definite, but is not symmetric.")
+    try:
+        return whiteners(stacked).reshape(matrices.shape)
+    except np.linalg.LinAlgError:
+        raise ValueError(f"{name} must be symmetric and positive definite, but is not positive definite.") from None
+
+
+def check_memory(size: int, what: str, advice: str) -> None:
+    """Refuse to allocate more bytes than three quarters of this machine's memory."""
+    if size > 2**28 and size > 0.75 * (total := memory.total()):
+        raise ValueError(f"{what} would take {size / 1e9:,.1f} GB, and there are {total / 1e9:,.1f} GB of memory. {advice}")
 
 
 def as_box(box: Any, d: int) -> tuple[Doubles, Doubles]:
@@ -152,12 +184,12 @@ def as_choice(value: Any, name: str, choices: Collection[str], others: str = "")
     return value
 
 
-def as_cluster_count(n_clusters: Any, n: int, fixed: int = 0) -> int:
-    k = as_count(n_clusters, "n_clusters")
+def as_cluster_count(n_clusters: Any, n: int, fixed: int = 0, name: str = "n_clusters") -> int:
+    k = as_count(n_clusters, name)
     if k < fixed:
         raise ValueError(f"n_clusters={k} is less than the {fixed} fixed_centers, which count toward it.")
     if k > n + fixed:
-        raise ValueError(f"There are more clusters than rows: n_samples={n} should be >= n_clusters={k}.")
+        raise ValueError(f"There are more clusters than rows: n_samples={n} should be >= {name}={k}.")
     return k
 
 

@@ -122,9 +122,7 @@ class Precomputed(Space):
     triangular = movable = False
 
     def check(self, data: Any) -> None:
-        if _dense(data).shape[0] != data.shape[1]:
-            raise ValueError(f"metric='precomputed' takes a square matrix of distances, but X is {data.shape}.")
-        checks.check_symmetric(data, "distance")
+        checks.check_symmetric(_dense(data), "distance")
         if (own := np.diagonal(data)).max() > 1e-6 * float(data.max()):
             row = own.argmax()
             raise ValueError(

@@ -14,7 +14,8 @@ from centroidal.kernels.cpu.vector import (
     absolute,
     bits,
     lane,
-    load_nth,
+    lanes_of,
+    load_like,
     lowest,
     maximum,
     power,
@@ -54,7 +55,7 @@ def _fold(X: Matrix, row: int, columns: Doubles, first: int, p: float, zeros: La
 
 @inline
 def _gap(X: Matrix, row: int, columns: Doubles, first: int, column: int, like: Lanes) -> Lanes:
-    return absolute(load_nth(columns, first * X.shape[1] + column, like) - read(X, row, column))
+    return absolute(load_like(columns, (first * X.shape[1] + column) * lanes_of(like), like) - read(X, row, column))
 
 
 @inline
@@ -89,4 +90,22 @@ def scan(_: int, start: int, stop: int, X: Matrix, columns: Doubles, p: float, l
             elif bits(squares < best):
                 best = smallest(squares)
                 labels[row] = 16 * block + lowest(bits(squares == best))
+    return 0.0
+
+
+@Shared
+def rank(_: int, start: int, stop: int, X: Matrix, columns: Doubles, count: int, found: Ints, out: Doubles) -> float:
+    """Write each row's nearest few of `count` centers, nearest first, and the squares to `out`, which is infinite."""
+    last = out.shape[1] - 1
+    for row in range(start, stop):
+        for block in range(len(columns) // X.shape[1]):
+            squares = _fold(X, row, columns, block, 2.0, splat(0.0, 16))
+            todo = bits(squares < out[row, last]) & (1 << min(count - 16 * block, 16)) - 1
+            while todo:
+                square, at = lane(squares, lowest(todo)), last
+                while at and square < out[row, np.uint64(at - 1)]:
+                    out[row, at], found[row, at] = out[row, np.uint64(at - 1)], found[row, np.uint64(at - 1)]
+                    at -= 1
+                out[row, at], found[row, at] = square, 16 * block + lowest(todo)
+                todo &= (todo - 1) & bits(squares < out[row, last])
     return 0.0

@@ -50,7 +50,7 @@ from centroidal.kernels.cpu.vector import (
     as_integers,
     compress,
     convert,
-    each,
+    spaced,
     fma,
     gather,
     lane_numbers,
@@ -179,7 +179,7 @@ def _pack_floats(source: Source, scratch: Scratch, start: int, at: int, count: i
         for near in range(0, d, 4):
             asked = _look_ahead(X, start, queue, at, count, near, asked)
             column = max(min(near, d - 4), 0)
-            moved = read_four_columns(X, scratch.places, column) - each(frame.origin, column, 4)
+            moved = read_four_columns(X, scratch.places, column) - spaced(frame.origin, column, 1, 4, TILE)
             store(tile, (HEADER + column) * TILE, convert(moved * frame.scale, np.float32))
     else:
         rows, run = load(queue, at, TILE), by_columns(X) and is_run(queue, at)
@@ -229,14 +229,14 @@ def pack(
 
 @inline
 def _term(panel: Panel, term: int, slot: int) -> Lanes:
-    return each(panel.terms, term * panel.terms.shape[1] + slot, BLOCK)
+    return spaced(panel.terms, term * panel.terms.shape[1] + slot, 1, BLOCK, TILE)
 
 
 @inline
 def _float_scores(tile: Floats, panel: Panel, slot: int, floor: Lanes) -> Lanes:
     scores = _term(panel, BIAS, slot) + floor
     for word in range(panel.depth):
-        centers = each(panel.words, slot * panel.depth + word * BLOCK, BLOCK)
+        centers = spaced(panel.words, slot * panel.depth + word * BLOCK, 1, BLOCK, TILE)
         scores = fma(centers, load(tile, (HEADER + word) * TILE, TILE), scores)
     return scores
 
@@ -246,11 +246,11 @@ def _coded_scores(tile: Floats, panel: Panel, slot: int, floor: Lanes) -> Lanes:
     dots = as_integers(_term(panel, OFFSET, slot))
     if panel.bits == 8:
         for word in range(panel.depth):
-            centers = each(panel.words, slot * panel.depth + word * BLOCK, BLOCK)
+            centers = spaced(panel.words, slot * panel.depth + word * BLOCK, 1, BLOCK, TILE)
             dots = packed_dot(load(tile, (HEADER + word) * TILE, TILE), centers, dots, 8)
     else:
         for word in range(panel.depth):
-            centers = each(panel.words, slot * panel.depth + word * BLOCK, BLOCK)
+            centers = spaced(panel.words, slot * panel.depth + word * BLOCK, 1, BLOCK, TILE)
             dots = packed_dot(load(tile, (HEADER + word) * TILE, TILE), centers, dots, 16)
     products = convert(dots, np.float32) * _term(panel, CENTER_STEP, slot)
     scores = fma(products, load(tile, STEP * TILE, TILE), _term(panel, BIAS, slot) + floor)

@@ -5,6 +5,7 @@ comparisons work lane by lane and broadcast: a scalar over a vector, and a vecto
 and are addressed by flat index. Lane counts are compile-time constants.
 """
 
+import functools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -161,6 +162,24 @@ def power(_: Any, x: Any, exponent: Any) -> Any:
 
 
 @operation
+def into_exponent(_: Any, x: Any) -> Any:
+    """The float64 lanes whose exponents are the lowest bits of those of x."""
+
+    def emit(b: Any, _: bool, v: Any) -> Any:
+        words = llvm.vector_of(llvm.I64, x.lanes)
+        return b.bitcast(b.shl(b.bitcast(v, words), words([52] * x.lanes)), v.type)
+
+    return x(x), _lanewise(emit)
+
+
+@operation
+def stacked_sum(_: Any, block: Any) -> Any:
+    """The sum of a block's float vectors."""
+    result = Vec(block.dtype, block.lanes)
+    return result(block), lambda c, b, _, v: functools.reduce(b.fadd, _unstack(c, b, block, v[0], block))
+
+
+@operation
 def absolute(_: Any, x: Any) -> Any:
     return x(x), _lanewise(lambda b, _, v: llvm.math(b, "fabs", v))
 
@@ -301,14 +320,32 @@ def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
 
 
 @operation
-def load_nth(_: Any, array: Any, number: Any, like: Any) -> Any:
-    """From an array of vectors that are as wide as `like`, the one with this number."""
+def load_like(_: Any, array: Any, at: Any, like: Any) -> Any:
+    """A vector or a block of the shape of `like`, as `store` writes it."""
 
     def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
-        pointer = _pointer(c, b, array, values[0], b.mul(values[1], llvm.I64(like.lanes)), like.lanes)
-        return llvm.load(b, pointer, c.get_value_type(array.dtype), like.lanes)
+        pointer, kind = _pointer(c, b, array, *values[:2], like.lanes * like.depth), c.get_value_type(array.dtype)
+        places = [b.gep(pointer, [llvm.I64(level * like.lanes)]) for level in range(like.depth)]
+        return stack(b, [llvm.load(b, place, kind, like.lanes) for place in places])
 
-    return Vec(array.dtype, like.lanes)(array, types.intp, like), generate
+    return Vec(array.dtype, like.lanes, like.depth)(array, types.intp, like), generate
+
+
+@operation
+def lanes_of(_: Any, x: Any) -> Any:
+    return types.int64(x), lambda *_: llvm.I64(x.lanes)
+
+
+@operation
+def store_spaced(_: Any, array: Any, at: Any, stride: Any, x: Any) -> Any:
+    """Write vector i of a block at `at + i * stride`."""
+
+    def generate(c: Any, b: Any, _: Any, values: Any) -> None:
+        for level, v in enumerate(_unstack(c, b, x, values[3], x)):
+            place = b.add(values[1], b.mul(values[2], llvm.I64(level)))
+            llvm.store(b, _pointer(c, b, array, values[0], place, x.lanes), v)
+
+    return types.void(array, types.intp, types.intp, Vec(array.dtype, x.lanes, x.depth)), generate
 
 
 @operation
@@ -342,15 +379,15 @@ def reinterpret(_: Any, array: Any, dtype: Any) -> Any:
 
 
 @operation
-def each(_: Any, array: Any, at: Any, depth: Any) -> Any:
-    """A block whose vector i has `array[at + i]` in every lane of a tile."""
-    result = Vec(array.dtype, TILE, depth.literal_value)
+def spaced(_: Any, array: Any, at: Any, stride: Any, depth: Any, lanes: Any) -> Any:
+    """A block whose vector i has `array[at + i * stride]` in every lane."""
+    result = Vec(array.dtype, lanes.literal_value, depth.literal_value)
 
     def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
-        places = [b.add(values[1], llvm.I64(level)) for level in range(result.depth)]
-        return stack(b, [llvm.splat(b, b.load(_pointer(c, b, array, values[0], p)), TILE) for p in places])
+        places = [b.add(values[1], b.mul(values[2], llvm.I64(level))) for level in range(result.depth)]
+        return stack(b, [llvm.splat(b, b.load(_pointer(c, b, array, values[0], p)), result.lanes) for p in places])
 
-    return result(array, types.intp, depth), generate
+    return result(array, types.intp, types.intp, depth, lanes), generate
 
 
 def _check_offsets(c: Any, b: Any, kind: Any, array: Any, at: Any, offsets: Any) -> None:

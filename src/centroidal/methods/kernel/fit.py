@@ -1,0 +1,93 @@
+"""Lloyd's method on the whole Gram matrix, or on Nyström's features (Williams and Seeger, 2001)."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from centroidal.methods.kernel.spectrum import gram_spectrum, principal_axes
+from centroidal.methods.kmeans import Clustering, kmeans
+from centroidal.methods.landmarks import Sites
+from centroidal.methods.lloyd import Rules
+from centroidal.methods.seeding import seed
+from centroidal.rows import limits
+from centroidal.rows.gram import GramRows
+from centroidal.rows.homes import open_rows
+from centroidal.rows.moments import MomentRows
+from centroidal.rows.products import Expansion, Kernel, product, whiten
+from centroidal.rows.protocol import Doubles, Labels, Rows
+
+_FEATURE_VALUES = 2**27  # for all rows, unless that would leave fewer than `_LEAST_RANK` for each
+_LEAST_RANK = 64
+
+
+@dataclass(frozen=True)
+class Starts:
+    guesses: list[Labels]
+    relaxed: bool  # also start from the spectral relaxation
+
+
+@dataclass(frozen=True)
+class Fit:
+    centers: Expansion
+    norms: Doubles  # the centers' squared lengths
+    axes: Doubles  # of kernel PCA, over the same sites
+    offsets: Doubles  # the mean row along them
+    bound: float
+    run: Clustering
+    embedding: Doubles  # of the rows
+    products: Doubles | None = None  # of the rows with the centers
+
+
+def _searched(rows: Rows, k: int, rng: np.random.Generator) -> Clustering:
+    return kmeans(rows, [seed(rows, k, rng)], Rules(), "auto", rng)
+
+
+def exact(
+    X: NDArray[Any], weights: Doubles, kernel: Kernel, k: int, starts: Starts, rules: Rules, rng: np.random.Generator
+) -> Fit:
+    sites = np.empty((len(X), 0)) if kernel.name == "precomputed" else np.array(X, np.float64)
+    gram = kernel.against(sites)(X)
+    if not np.diagonal(gram).max() < limits.LARGEST:
+        limits.refuse_overflow()
+    rows, spectrum = GramRows(gram, weights), gram_spectrum(gram, weights, k, rng)
+
+    def labelings() -> Iterator[Labels]:
+        yield from starts.guesses
+        if starts.relaxed:
+            yield _searched(open_rows(np.c_[spectrum.scores, np.zeros(len(X))], weights), k, rng).labels
+
+    run = kmeans(rows, (rows.means(labels, k)[1] for labels in labelings()), rules, "plain", rng)
+    centers, axes = np.asarray(run.centers.T, np.float64), spectrum.axes[:, :k]
+    products = product(gram, np.c_[centers, weights / weights.sum()])  # afresh, as for new rows
+    norms = np.einsum("ij,ij->j", products[:, :k], centers)
+    return Fit(Expansion(kernel, sites, centers), norms, axes, products[:, k] @ axes, spectrum.bound, run, spectrum.scores[:, :k].copy(), products[:, :k])
+
+
+def approximate(
+    X: NDArray[Any], weights: Doubles | None, kernel: Kernel, sites: Sites, k: int, starts: Starts, rules: Rules,
+    rng: np.random.Generator,
+) -> Fit:  # fmt: skip
+    """Centers stay in the span of the landmarks. What that leaves out of a row only adds to a cost: the bound holds."""
+    gram = kernel.against(sites.points)(sites.points)
+    if not np.diagonal(gram).max() < limits.LARGEST:
+        limits.refuse_overflow()
+    basis = principal_axes(gram, sites.masses, max(_FEATURE_VALUES // len(X), _LEAST_RANK, 2 * k))
+    bounded = kernel.name in ("rbf", "laplacian")
+    features = Expansion(kernel, sites.points, basis).products(X, np.float32 if bounded else np.float64)
+    rows, sums, rank = open_rows(features, weights), MomentRows(features, weights), basis.shape[1]
+    whole = sums.moments(np.zeros(len(X), np.int32), features[:1].astype(np.float64), full=True)
+    mean, covariance = whole.means[0], whole.covariances[0]
+    bound = float(np.linalg.eigvalsh(covariance + np.outer(mean, mean))[:-k].sum() * whole.masses[0])
+    axes = np.linalg.eigh(covariance)[1][:, ::-1][:, :k]
+    centers: Iterable[Any] = (
+        sums.moments(labels, np.tile(mean, (k, 1)), full=False).means.astype(rows.dtype) for labels in starts.guesses
+    )
+    centers = itertools.chain(centers, (seed(rows, k, rng) for _ in range(starts.relaxed)))
+    run = kmeans(rows, centers, rules, "auto" if starts.relaxed else "plain", rng)
+    found = np.asarray(run.centers, np.float64).reshape(k, rank)
+    embedding = whiten(features, mean, axes)
+    return Fit(Expansion(kernel, sites.points, basis @ found.T), (found**2).sum(axis=1), basis @ axes, mean @ axes, bound, run, embedding)

@@ -1,0 +1,85 @@
+"""k-means under one covariance for all clusters. Learning it minimizes its determinant (Friedman and Rubin, 1967)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from centroidal.methods.covariance import whiteners
+from centroidal.methods.kmeans import Clustering, Effort, kmeans
+from centroidal.methods.lloyd import Rules
+from centroidal.methods.mixture import maximize
+from centroidal.methods.seeding import seed
+from centroidal.rows import residuals
+from centroidal.rows.homes import open_rows
+from centroidal.rows.moments import MomentRows
+from centroidal.rows.products import whiten
+from centroidal.rows.protocol import Doubles
+
+_SAMPLE = 4000  # rows on which starts are compared
+
+
+@dataclass(frozen=True)
+class Tilted:
+    centers: Doubles
+    covariance: Doubles
+    iterations: int = 0
+    converged: bool = False
+
+    @property
+    def volume(self) -> float:
+        return float(np.linalg.slogdet(self.covariance)[1])
+
+
+class Learner:
+    def __init__(self, X: NDArray[Any], weights: Doubles | None, ridge: Doubles, rules: Rules) -> None:
+        self._X, self._weights, self._ridge, self._rules = X, weights, ridge, rules
+        self._moments = MomentRows(X, weights)
+
+    def cluster(
+        self, covariance: Doubles, start: Doubles | int, effort: Effort, rng: np.random.Generator, runs: int = 1
+    ) -> Tilted:
+        """k-means in the whitened space, from some centers or a count of them, and the covariance within its clusters."""
+        factor, origin = whiteners(covariance[None])[0], np.asarray(self._X[0] if isinstance(start, int) else start[0], float)
+        rows = open_rows(whiten(self._X, origin, factor), self._weights)
+        starts = (seed(rows, start, rng) if isinstance(start, int) else whiten(start, origin, factor) for _ in range(runs))
+        found: Clustering = kmeans(rows, starts, self._rules, effort, rng)
+        moments = self._moments.moments(found.labels, origin + np.linalg.solve(factor.T, found.centers.T).T, full=True)
+        pooled = maximize(moments, "tied", self._ridge)
+        return Tilted(pooled.means, pooled.covariances, found.iterations, found.converged)
+
+    def settle(self, state: Tilted, rng: np.random.Generator, rounds: int) -> Tilted:
+        """Find clusters and their covariance in turn. Neither step raises the determinant."""
+        for done in range(1, rounds + 1):
+            before, state = state.volume, self.cluster(state.covariance, state.centers, "plain", rng)
+            if before - state.volume <= self._rules.tol:
+                return Tilted(state.centers, state.covariance, done, state.converged)
+        return Tilted(state.centers, state.covariance, rounds, False)
+
+    def _guesses(self, k: int, rng: np.random.Generator) -> Iterator[Doubles]:
+        """Round; standardized; that of all rows; and those within many small clusters, which show thin directions."""
+        whole = self.cluster(np.diag(self._ridge), 1, "plain", rng).covariance
+        yield from (np.eye(len(whole)) * self._ridge.max(), np.diag(self._ridge), whole)
+        for count in (2 * k, 3 * k, 5 * k):
+            if count * (4 + len(whole)) < len(self._X):
+                yield self.settle(self.cluster(whole, count, "plain", rng), rng, 6).covariance
+
+    def explore(self, k: int, effort: Effort, runs: int, rng: np.random.Generator) -> Tilted:
+        starts = (self.cluster(guess, k, effort, rng) for _ in range(runs) for guess in self._guesses(k, rng))
+        return min((self.settle(start, rng, self._rules.max_iter) for start in starts), key=lambda state: state.volume)
+
+
+def learn(
+    X: NDArray[Any], weights: Doubles | None, k: int, ridge: Doubles, rules: Rules, effort: Effort, runs: int,
+    rng: np.random.Generator,
+) -> Tilted:  # fmt: skip
+    whole, size = Learner(X, weights, ridge, rules), max(_SAMPLE, 40 * k, 10 * X.shape[1])
+    if len(X) <= 2 * size:
+        return whole.explore(k, effort, runs, rng)
+    rows = residuals.draw(np.ones(len(X)), weights, rng.random(size))
+    guess = Learner(X[rows], None, ridge, rules).explore(k, effort, runs, rng)
+    # The sample may have missed a small cluster, which seeding on all rows finds.
+    starts = (whole.cluster(guess.covariance, guess.centers, "plain", rng), whole.cluster(guess.covariance, k, effort, rng))
+    return whole.settle(min(starts, key=lambda state: state.volume), rng, rules.max_iter)
