@@ -67,7 +67,12 @@ def kernel():
         for start, relaxed in (("the relaxation, as we do", True), ("random rows, with no bound", False)):
             calls = {OURS: lambda: model.fit(X).inertia_, "NumPy": lambda: _numpy_kernel_kmeans(X, k, gamma, relaxed)}  # noqa: B023
             result = race(calls)
-            yield [f"{n:,} x {d} x {k}", start, *result.cells(), " / ".join(f"{c:.0f}" for c in result.results.values())]
+            yield [
+                f"{n:,} x {d} x {k}",
+                start,
+                *result.cells(),
+                " / ".join(f"{c:.0f}" for c in result.results.values()),
+            ]
 
 
 def spectral():

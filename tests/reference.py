@@ -66,3 +66,9 @@ def blobs(n, d, k, seed=0, spread=3.0):
 
 PLANTED = np.repeat([0, 1, 2], 100)
 THREE_BLOBS = np.array([[0, 0], [10, 0], [0, 10]])[PLANTED] + 0.5 * np.random.default_rng(0).standard_normal((300, 2))
+
+
+def rings(n, seed=0):
+    rng, side = np.random.default_rng(seed), np.arange(n) % 2
+    angles = rng.uniform(0, 2 * np.pi, n)
+    return (1 + 2 * side)[:, None] * np.c_[np.cos(angles), np.sin(angles)] + 0.1 * rng.standard_normal((n, 2)), side

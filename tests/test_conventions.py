@@ -8,7 +8,15 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import centroidal as cd
 
-ESTIMATORS = [cd.KMeans(3), cd.MiniBatchKMeans(3), cd.KCenter(3)]
+ESTIMATORS = [
+    cd.KMeans(3),
+    cd.MiniBatchKMeans(3),
+    cd.KCenter(3),
+    cd.MahalanobisKMeans(3),
+    cd.GaussianMixture(2),
+    cd.KernelKMeans(3),
+    cd.SpectralClustering(3),
+]
 
 
 def _as_in_scikit_learn(_):
@@ -22,7 +30,7 @@ def test_estimator_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("module", ["kmeans", "kcenter", "traversal"])
+@pytest.mark.parametrize("module", ["kmeans", "kcenter", "traversal", "mixture", "mahalanobis", "kernel", "spectral"])
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(importlib.import_module(f"centroidal.estimators.{module}"))
     assert attempted

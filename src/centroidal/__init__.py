@@ -6,37 +6,36 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from centroidal.estimators.functions import kmeans_plusplus, lloyd_steps, nearest
     from centroidal.estimators.kcenter import KCenter
+    from centroidal.estimators.kernel import KernelKMeans, lift
     from centroidal.estimators.kmeans import KMeans
+    from centroidal.estimators.mahalanobis import MahalanobisKMeans
     from centroidal.estimators.minibatch import MiniBatchKMeans
+    from centroidal.estimators.mixture import GaussianMixture
     from centroidal.estimators.partition import Partition
     from centroidal.estimators.plane import cvt, delaunay, voronoi
+    from centroidal.estimators.spectral import SpectralClustering
     from centroidal.estimators.sweeps import choose_k, kmeans_batch
     from centroidal.estimators.traversal import farthest_first
-    from centroidal.estimators.mixture import GaussianMixture
-    from centroidal.estimators.kernel import KernelKMeans
-    from centroidal.estimators.mahalanobis import MahalanobisKMeans
-    from centroidal.estimators.spectral import SpectralClustering
-    from centroidal.estimators.kernel import lift
     from centroidal.runtime.pool import threads
 
 __all__ = [
+    "GaussianMixture",
     "KCenter",
     "KMeans",
+    "KernelKMeans",
+    "MahalanobisKMeans",
     "MiniBatchKMeans",
     "Partition",
+    "SpectralClustering",
     "choose_k",
     "cvt",
     "delaunay",
     "farthest_first",
     "kmeans_batch",
     "kmeans_plusplus",
+    "lift",
     "lloyd_steps",
     "nearest",
-    "GaussianMixture",
-    "KernelKMeans",
-    "MahalanobisKMeans",
-    "SpectralClustering",
-    "lift",
     "threads",
     "voronoi",
 ]

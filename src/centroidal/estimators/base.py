@@ -60,5 +60,7 @@ class TransformingClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
 
 def warn_of_empty_clusters(labels: Labels, k: int) -> None:
     if (found := np.count_nonzero(np.bincount(labels))) < k:
-        message = f"Number of distinct clusters ({found}) found smaller than n_clusters ({k}): X has too few distinct rows."
+        message = (
+            f"Number of distinct clusters ({found}) found smaller than n_clusters ({k}): X has too few distinct rows."
+        )
         warnings.warn(message, ConvergenceWarning, stacklevel=3)

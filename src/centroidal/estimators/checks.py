@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from centroidal.methods.covariance import whiteners
-from centroidal.runtime import memory
 from centroidal.rows import limits, sparse
 from centroidal.rows.protocol import Centers, Doubles
+from centroidal.runtime import memory
 
 RandomSource = int | np.random.Generator | np.random.RandomState | None
 
@@ -132,7 +132,9 @@ def as_whiteners(matrices: Doubles, name: str) -> Doubles:
 def check_memory(size: int, what: str, advice: str) -> None:
     """Refuse to allocate more bytes than three quarters of this machine's memory."""
     if size > 2**28 and size > 0.75 * (total := memory.total()):
-        raise ValueError(f"{what} would take {size / 1e9:,.1f} GB, and there are {total / 1e9:,.1f} GB of memory. {advice}")
+        raise ValueError(
+            f"{what} would take {size / 1e9:,.1f} GB, and there are {total / 1e9:,.1f} GB of memory. {advice}"
+        )
 
 
 def as_box(box: Any, d: int) -> tuple[Doubles, Doubles]:

@@ -12,8 +12,7 @@ from centroidal.methods.kernel import fit
 from centroidal.methods.kernel.width import choose_gamma
 from centroidal.methods.landmarks import landmarks
 from centroidal.methods.lloyd import Rules
-from centroidal.methods.spectral.cuts import choose_sites, clearest_cut
-from centroidal.methods.spectral.graphs import local_graphs
+from centroidal.methods.spectral import auto
 from centroidal.rows import limits, residuals
 from centroidal.rows.products import Expansion, Kernel, by_blocks
 from centroidal.rows.protocol import Doubles, Labels
@@ -121,12 +120,16 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
     def _name(self) -> str:
         if callable(self.kernel):
             return "callable"
-        return checks.as_choice("polynomial" if self.kernel == "poly" else self.kernel, "kernel", _KERNELS, " or a callable")
+        return checks.as_choice(
+            "polynomial" if self.kernel == "poly" else self.kernel, "kernel", _KERNELS, " or a callable"
+        )
 
     def _kernel(self, data: NDArray[Any], gamma: float) -> Kernel:
         if callable(self.kernel):
             return kernels.function_kernel(self.kernel, data)
-        return Kernel(self._name, gamma, checks.as_count(self.degree, "degree"), checks.as_tolerance(self.coef0, "coef0"))
+        return Kernel(
+            self._name, gamma, checks.as_count(self.degree, "degree"), checks.as_tolerance(self.coef0, "coef0")
+        )
 
     def _landmark_count(self, n: int, k: int) -> int | None:
         count = kernels.as_landmarks(self.landmarks, k)
@@ -147,7 +150,9 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
             raise ValueError(f"init must hold a label from 0 to {k - 1} for each row.")
         return labels.astype(np.int32)
 
-    def _plan(self, data: NDArray[Any], weights: Doubles | None, k: int, exact: bool, rng: np.random.Generator) -> tuple[float, fit.Starts]:
+    def _plan(
+        self, data: NDArray[Any], weights: Doubles | None, k: int, exact: bool, rng: np.random.Generator
+    ) -> tuple[float, fit.Starts]:
         gamma, first, n = kernels.as_gamma(self.gamma), self._first_labels(len(data), k, rng), len(data)
         given = [] if first is None else [first]
         if self._name not in ("rbf", "laplacian"):
@@ -156,12 +161,18 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
             return gamma or 1.0, fit.Starts(given, not given)
         if gamma and (given or (exact and n > _MOST_GUESSED)):
             return gamma, fit.Starts(given, not given)
-        sites = choose_sites(data, weights, k, rng)
-        labels = clearest_cut(local_graphs(data, weights, sites, k), sites, k, rng).labels[sites.owners]
+        sites, cut = auto.cluster(data, weights, k, rng)
+        labels = cut.labels[sites.owners]
         if gamma:
             return gamma, fit.Starts([labels], True)
-        some = np.arange(n) if n <= 1000 and weights is None else residuals.draw(np.ones(n), weights, (np.arange(1000) + rng.random(1000)) / 1000)
-        return choose_gamma(data[some].astype(np.float64), labels[some], self._name == "laplacian"), fit.Starts(given or [labels], False)
+        some = (
+            np.arange(n)
+            if n <= 1000 and weights is None
+            else residuals.draw(np.ones(n), weights, (np.arange(1000) + rng.random(1000)) / 1000)
+        )
+        return choose_gamma(data[some].astype(np.float64), labels[some], self._name == "laplacian"), fit.Starts(
+            given or [labels], False
+        )
 
     @blas.serial()
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -211,7 +222,9 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
             return np.asarray(np.c_[scores.argmin(axis=1), scores.min(axis=1)])
 
         centers, step = self._expansion(self.dual_coef_), 1 + 2**20 // len(self._norms)
-        found = by_blocks(data, step, lambda block: best(centers.products(block))) if products is None else best(products)
+        found = (
+            by_blocks(data, step, lambda block: best(centers.products(block))) if products is None else best(products)
+        )
         if not np.isfinite(found).all():
             limits.refuse_overflow()
         return found[:, 0].astype(np.int32), found[:, 1].copy()
@@ -233,7 +246,9 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
         With "precomputed", new rows need the `diagonal`: each one's kernel value with itself.
         """
         data = self._rows(X)
-        squares = self._norms - 2 * self._expansion(self.dual_coef_).products(data) + self._diagonal(data, diagonal)[:, None]
+        squares = (
+            self._norms - 2 * self._expansion(self.dual_coef_).products(data) + self._diagonal(data, diagonal)[:, None]
+        )
         return np.sqrt(squares.clip(0))
 
     def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:

@@ -25,7 +25,9 @@ def function_kernel(function: Callable[[Any, Any], Any], data: NDArray[Any]) -> 
     d = data.shape[1]
     counts = (2, 3) if d > 3 else (4, 5)  # neither is d, so no function of rows gives this shape by accident
     try:
-        takes_matrices = np.shape(function(*(np.resize(data[:5], (count, d)).astype(float) for count in counts))) == counts
+        takes_matrices = (
+            np.shape(function(*(np.resize(data[:5], (count, d)).astype(float) for count in counts))) == counts
+        )
     except (ValueError, TypeError, IndexError):
         takes_matrices = False
 
@@ -43,7 +45,9 @@ def check_gram_size(n: int, copies: int = 1) -> None:
 
 def as_landmarks(landmarks: Any, k: int) -> int | str | None:
     if landmarks is None or isinstance(landmarks, str):
-        return landmarks if landmarks is None else checks.as_choice(landmarks, "landmarks", ["auto"], ", None or a count")
+        return (
+            landmarks if landmarks is None else checks.as_choice(landmarks, "landmarks", ["auto"], ", None or a count")
+        )
     if checks.as_count(landmarks, "landmarks") < k:
         raise ValueError(f"landmarks={landmarks} is less than n_clusters={k}.")
     return int(landmarks)

@@ -10,6 +10,7 @@ from centroidal.estimators import checks
 from centroidal.estimators.base import DenseEstimator, TransformingClusterer, warn_of_empty_clusters
 from centroidal.estimators.partition import Bisector
 from centroidal.methods.covariance import column_spreads, ridged
+from centroidal.methods.kmeans import Effort
 from centroidal.methods.lloyd import Rules
 from centroidal.methods.mahalanobis import Learner, learn
 from centroidal.rows import residuals
@@ -24,8 +25,15 @@ def _as_covariance(covariance: ArrayLike, data: NDArray[Any], weights: Doubles |
     """A singular matrix is allowed only if the rows do not vary where it has no variance."""
     given = checks.as_shaped(covariance, "covariance", (data.shape[1],) * 2)
     variances = np.where(given.diagonal() > 0, given.diagonal(), given.max())
-    if variances.min() > 0 and abs(np.linalg.eigvalsh(given / np.sqrt(variances) / np.sqrt(variances)[:, None])[0]) < 1e-14:
-        total = MomentRows(data, weights).moments(np.zeros(len(data), np.int32), data[:1].astype(float), True).covariances[0]
+    if (
+        variances.min() > 0
+        and abs(np.linalg.eigvalsh(given / np.sqrt(variances) / np.sqrt(variances)[:, None])[0]) < 1e-14
+    ):
+        total = (
+            MomentRows(data, weights)
+            .moments(np.zeros(len(data), np.int32), data[:1].astype(float), True)
+            .covariances[0]
+        )
         tight, loose = (ridged(given[None], variances * share)[0] for share in (1e-8, 1e-6))
         if np.linalg.solve(tight, total).trace() > 1.1 * np.linalg.solve(loose, total).trace():
             raise ValueError("covariance must be positive definite, but is singular in a direction in which X varies.")
@@ -108,17 +116,23 @@ class MahalanobisKMeans(TransformingClusterer, DenseEstimator):
         """Cluster X, of shape (n_samples, n_features). A weight counts as that many copies of its row; y is ignored."""
         checks.as_choice(self.effort, "effort", ("plain", "auto", "best"))
         rules = Rules(checks.as_count(self.max_iter, "max_iter"), checks.as_tolerance(self.tol))
-        data, runs, rng = self._as_data(X), checks.as_count(self.n_init, "n_init"), checks.as_generator(self.random_state)
+        data, runs, rng = (
+            self._as_data(X),
+            checks.as_count(self.n_init, "n_init"),
+            checks.as_generator(self.random_state),
+        )
         (n, d), share = data.shape, max(checks.as_tolerance(self.reg_covar, "reg_covar"), 1e-15)
         k, weights = checks.as_cluster_count(self.n_clusters, n), checks.as_weights(sample_weight, n)
-        checks.check_memory(100 * k * d * d, f"The moments of {k} clusters in {d:,} columns", "Reduce the columns first.")
+        checks.check_memory(
+            100 * k * d * d, f"The moments of {k} clusters in {d:,} columns", "Reduce the columns first."
+        )
         init = None if self.init is None else checks.as_shaped(self.init, "init", (k, d))
         ridge = share * column_spreads(data, weights, k)
         learner = Learner(data, weights, ridge, rules)
         if self.covariance is not None:
             covariance = _as_covariance(self.covariance, data, weights)
-            start, effort = (k, self.effort) if init is None else (init, "plain")
-            result = learner.cluster(covariance, start, effort, rng, runs)
+            effort: Effort = self.effort if init is None else "plain"
+            result = learner.cluster(covariance, k if init is None else init, effort, rng, runs)
         elif init is None:
             result = learn(data, weights, k, ridge, rules, self.effort, runs, rng)
         else:
@@ -165,7 +179,7 @@ class MahalanobisKMeans(TransformingClusterer, DenseEstimator):
         """(A, c): the closed cell of center i is ``A @ x <= c``, with one row for each other center, in order."""
         check_is_fitted(self)
         k, d = self.cluster_centers_.shape
-        walls = [self.bisector(i, j) for j in np.delete(np.arange(k), i)]
+        walls = [self.bisector(i, j) for j in np.delete(np.arange(k), i).tolist()]
         return np.reshape([wall.normal for wall in walls], (-1, d)), np.array([wall.offset for wall in walls])
 
     @property

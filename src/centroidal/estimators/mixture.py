@@ -1,6 +1,5 @@
 """The GaussianMixture estimator."""
 
-import dataclasses
 import itertools
 import warnings
 from typing import Any, Literal, Self, get_args
@@ -21,8 +20,7 @@ from centroidal.methods.seeding import greedy_plusplus, random_rows, seed
 from centroidal.rows.homes import open_rows
 from centroidal.rows.moments import MomentRows
 from centroidal.rows.protocol import Doubles, Labels, Rows
-from centroidal.runtime import blas
-from centroidal.runtime import progress
+from centroidal.runtime import blas, progress
 
 InitParams = Literal["kmeans", "k-means++", "random", "random_from_data"]
 
@@ -152,7 +150,9 @@ class GaussianMixture(DensityMixin, DenseEstimator):
             given = {"weights": found.weights, "means": found.means, "covariances": found.covariances, **given}
         return mixture_of(kind, **given)
 
-    def _run(self, rows: MomentRows, start: Mixture, ridge: Doubles, previous: float) -> tuple[list[float], Mixture, bool]:
+    def _run(
+        self, rows: MomentRows, start: Mixture, ridge: Doubles, previous: float
+    ) -> tuple[list[float], Mixture, bool]:
         likelihoods, mixture = [], start
         for likelihood, mixture in itertools.islice(em(rows, start, ridge), self.max_iter):
             likelihoods.append(likelihood)
@@ -172,20 +172,34 @@ class GaussianMixture(DensityMixin, DenseEstimator):
         checks.as_tolerance(self.tol)
         checks.as_count(self.max_iter or 1, "max_iter")
         checks.as_count(self.verbose_interval, "verbose_interval")
-        data, runs, rng = self._as_data(X), checks.as_count(self.n_init, "n_init"), checks.as_generator(self.random_state)
+        data, runs, rng = (
+            self._as_data(X),
+            checks.as_count(self.n_init, "n_init"),
+            checks.as_generator(self.random_state),
+        )
         (n, d), warm = data.shape, self.warm_start and hasattr(self, "converged_")
-        k, weights = checks.as_cluster_count(self.n_components, n, name="n_components"), checks.as_weights(sample_weight, n)
+        k, weights = (
+            checks.as_cluster_count(self.n_components, n, name="n_components"),
+            checks.as_weights(sample_weight, n),
+        )
         if has_matrices(self.covariance_type):
-            checks.check_memory(100 * k * d * d, f"{k} covariance matrices of {d:,} columns", "Use covariance_type='diag'.")
+            checks.check_memory(
+                100 * k * d * d, f"{k} covariance matrices of {d:,} columns", "Use covariance_type='diag'."
+            )
         if warm:
             self._match_columns(X, data, reset=False)
-        rows, ridge = MomentRows(data, weights), checks.as_tolerance(self.reg_covar, "reg_covar") * column_spreads(data, weights, k)
+        rows, ridge = (
+            MomentRows(data, weights),
+            checks.as_tolerance(self.reg_covar, "reg_covar") * column_spreads(data, weights, k),
+        )
         try:
             starts = [self._mixture()] if warm else (self._start(data, weights, ridge, rng) for _ in range(runs))
             results = (self._run(rows, start, ridge, self.lower_bound_ if warm else -np.inf) for start in starts)
             likelihoods, mixture, converged = max(results, key=lambda result: result[0][-1:])
         except np.linalg.LinAlgError as error:
-            raise ValueError("A component has collapsed onto too few rows: raise reg_covar, or lower n_components.") from error
+            raise ValueError(
+                "A component has collapsed onto too few rows: raise reg_covar, or lower n_components."
+            ) from error
         if self.max_iter and not converged:
             warnings.warn("EM did not converge: raise max_iter or tol.", ConvergenceWarning, stacklevel=2)
         self._match_columns(X, data, reset=True)
@@ -236,7 +250,9 @@ class GaussianMixture(DensityMixin, DenseEstimator):
     def _parameter_count(self) -> int:
         k, d = self.means_.shape
         pairs = d * (d + 1) // 2
-        return int({"full": k * pairs, "tied": pairs, "diag": k * d, "spherical": k}[self.covariance_type] + k * d + k - 1)
+        return int(
+            {"full": k * pairs, "tied": pairs, "diag": k * d, "spherical": k}[self.covariance_type] + k * d + k - 1
+        )
 
     def bic(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The Bayesian information criterion. Lower is better."""

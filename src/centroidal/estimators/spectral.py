@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from centroidal.estimators import checks, kernels
 from centroidal.estimators.base import Clusterer, DenseEstimator, warn_of_empty_clusters
 from centroidal.methods.landmarks import Sites, distinct_rows, landmarks
-from centroidal.methods.spectral import cuts, graphs
+from centroidal.methods.spectral import auto, cuts, graphs
 from centroidal.rows.homes import open_rows
 from centroidal.rows.products import Kernel
 from centroidal.rows.protocol import Doubles, Labels
@@ -111,7 +111,7 @@ class SpectralClustering(Clusterer, DenseEstimator):
         if isinstance(count, int) and count < n:
             return landmarks(data, weights, count, rng)
         if count == "auto" and kind != "nearest_neighbors":
-            return cuts.choose_sites(data, weights, k, rng)
+            return auto.choose_sites(data, weights, k, rng)
         if kind not in ("auto", "nearest_neighbors"):
             kernels.check_gram_size(n, copies=3)
         return distinct_rows(data, weights)
@@ -121,7 +121,9 @@ class SpectralClustering(Clusterer, DenseEstimator):
         if kind == "auto":
             yield from graphs.local_graphs(data, weights, sites, k)
         elif kind == "nearest_neighbors":
-            yield graphs.neighbor_graph(sites, checks.as_count(10 if self.n_neighbors is None else self.n_neighbors, "n_neighbors"))
+            yield graphs.neighbor_graph(
+                sites, checks.as_count(10 if self.n_neighbors is None else self.n_neighbors, "n_neighbors")
+            )
         elif callable(self.affinity):
             graph = graphs.kernel_graph(sites, kernels.function_kernel(self.affinity, sites.points))
             checks.check_not_negative(graph, "affinity")
@@ -140,6 +142,8 @@ class SpectralClustering(Clusterer, DenseEstimator):
             masses = np.ones(n) if weights is None else weights
             found = cuts.cut_given(_as_graph(data, weights), masses, k, rng)
             sites = Sites(np.empty((n, 0)), masses, np.arange(n, dtype=np.int32))
+        elif self._kind() == self.landmarks == "auto":
+            sites, found = auto.cluster(data, weights, k, rng)
         else:
             sites = self._sites(data, weights, k, rng)
             found = cuts.clearest_cut(self._graphs(data, weights, sites, k), sites, k, rng)

@@ -31,7 +31,7 @@ def column_spreads(X: NDArray[Any], weights: Doubles | None, k: int) -> Doubles:
 
 
 def ridged(covariances: Doubles, ridge: Doubles) -> Doubles:
-    """Add a ridge to the diagonals of (k, d, d) matrices: at least enough to outweigh their rounding, unless it is 0."""
+    """Add a ridge to the diagonals of (k, d, d) matrices: enough to outweigh their rounding, unless it is 0."""
     d, variances = len(ridge), np.diagonal(covariances, axis1=1, axis2=2)
     return covariances + np.maximum(ridge, variances * (2**-42 * ridge.any()))[:, None] * np.eye(d)
 

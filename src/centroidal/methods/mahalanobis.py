@@ -41,10 +41,15 @@ class Learner:
     def cluster(
         self, covariance: Doubles, start: Doubles | int, effort: Effort, rng: np.random.Generator, runs: int = 1
     ) -> Tilted:
-        """k-means in the whitened space, from some centers or a count of them, and the covariance within its clusters."""
-        factor, origin = whiteners(covariance[None])[0], np.asarray(self._X[0] if isinstance(start, int) else start[0], float)
+        """k-means in the whitened space, from some centers or their count, and the covariance within its clusters."""
+        factor, origin = (
+            whiteners(covariance[None])[0],
+            np.asarray(self._X[0] if isinstance(start, int) else start[0], float),
+        )
         rows = open_rows(whiten(self._X, origin, factor), self._weights)
-        starts = (seed(rows, start, rng) if isinstance(start, int) else whiten(start, origin, factor) for _ in range(runs))
+        starts = (
+            seed(rows, start, rng) if isinstance(start, int) else whiten(start, origin, factor) for _ in range(runs)
+        )
         found: Clustering = kmeans(rows, starts, self._rules, effort, rng)
         moments = self._moments.moments(found.labels, origin + np.linalg.solve(factor.T, found.centers.T).T, full=True)
         pooled = maximize(moments, "tied", self._ridge)
@@ -81,5 +86,8 @@ def learn(
     rows = residuals.draw(np.ones(len(X)), weights, rng.random(size))
     guess = Learner(X[rows], None, ridge, rules).explore(k, effort, runs, rng)
     # The sample may have missed a small cluster, which seeding on all rows finds.
-    starts = (whole.cluster(guess.covariance, guess.centers, "plain", rng), whole.cluster(guess.covariance, k, effort, rng))
+    starts = (
+        whole.cluster(guess.covariance, guess.centers, "plain", rng),
+        whole.cluster(guess.covariance, k, effort, rng),
+    )
     return whole.settle(min(starts, key=lambda state: state.volume), rng, rules.max_iter)

@@ -48,7 +48,9 @@ def _components(g: Gaussians) -> Components:
     if len(factors) == k:
         return Components(offsets, doubles(g.means), _NO_ROWS, padded, _NONE)
     origin = doubles(g.means[g.weights.argmax()])
-    return Components(offsets, doubles(np.einsum("ki,ij->kj", g.means - origin, factors[0])), np.ones((k, d)), padded, origin)
+    return Components(
+        offsets, doubles(np.einsum("ki,ij->kj", g.means - origin, factors[0])), np.ones((k, d)), padded, origin
+    )
 
 
 class MomentRows:
@@ -98,8 +100,13 @@ class MomentRows:
                 break  # else most digits of a variance would cancel
         covariances = np.maximum(squares - moves**2, 0)
         if full:
-            upper = np.triu(sums.products.sum(axis=0).transpose(0, 2, 1, 3).reshape(k, -1, round_up(d, 8))[:, :d, :d], 1)
-            variances, covariances = covariances, (upper + upper.mT) / masses[:, None] - moves[:, None] * moves[..., None]
+            upper = np.triu(
+                sums.products.sum(axis=0).transpose(0, 2, 1, 3).reshape(k, -1, round_up(d, 8))[:, :d, :d], 1
+            )
+            variances, covariances = (
+                covariances,
+                (upper + upper.mT) / masses[:, None] - moves[:, None] * moves[..., None],
+            )
             covariances[:, np.arange(d), np.arange(d)] = variances
         return Moments(totals[:k], anchors, covariances, float(totals[k] / totals[:k].sum()))
 

@@ -25,7 +25,9 @@ def _evaluate(X: Matrix, columns: Doubles, count: int, kind: int = gram.LINEAR, 
     whole = len(rows) // gram.ROWS * gram.ROWS
     gram.evaluate(pool.job(whole, time, gram.ROWS), matrix.view(rows), columns, kind, gamma, out)
     if whole < len(rows):
-        gram.evaluate(pool.job(gram.ROWS, 1.0), matrix.view(rows[-gram.ROWS :]), columns, kind, gamma, out[-gram.ROWS :])
+        gram.evaluate(
+            pool.job(gram.ROWS, 1.0), matrix.view(rows[-gram.ROWS :]), columns, kind, gamma, out[-gram.ROWS :]
+        )
     return out[: len(X)]
 
 
@@ -47,7 +49,9 @@ def by_blocks(X: Matrix, step: int, function: Callable[[Matrix], Doubles], dtype
 def whiten(X: Matrix, origin: Doubles, factor: Doubles) -> Doubles:
     """(X - origin) @ factor"""
     d, columns = factor.shape[1], columns_of(factor.T)
-    return by_blocks(X, max(256, 2**18 // (len(origin) + 16)), lambda block: _evaluate(block - origin, columns, d)[:, :d])
+    return by_blocks(
+        X, max(256, 2**18 // (len(origin) + 16)), lambda block: _evaluate(block - origin, columns, d)[:, :d]
+    )
 
 
 @dataclass(frozen=True)

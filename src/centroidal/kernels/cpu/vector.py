@@ -324,7 +324,10 @@ def load_like(_: Any, array: Any, at: Any, like: Any) -> Any:
     """A vector or a block of the shape of `like`, as `store` writes it."""
 
     def generate(c: Any, b: Any, _: Any, values: Any) -> Any:
-        pointer, kind = _pointer(c, b, array, *values[:2], like.lanes * like.depth), c.get_value_type(array.dtype)
+        pointer, kind = (
+            _pointer(c, b, array, values[0], values[1], like.lanes * like.depth),
+            c.get_value_type(array.dtype),
+        )
         places = [b.gep(pointer, [llvm.I64(level * like.lanes)]) for level in range(like.depth)]
         return stack(b, [llvm.load(b, place, kind, like.lanes) for place in places])
 

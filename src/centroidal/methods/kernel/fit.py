@@ -53,7 +53,7 @@ def exact(
     gram = kernel.against(sites)(X)
     if not np.diagonal(gram).max() < limits.LARGEST:
         limits.refuse_overflow()
-    rows, spectrum = GramRows(gram, weights), gram_spectrum(gram, weights, k, rng)
+    rows, spectrum = GramRows(gram, weights), gram_spectrum(gram, weights, k, rng)  # type: ignore[abstract]
 
     def labelings() -> Iterator[Labels]:
         yield from starts.guesses
@@ -64,7 +64,16 @@ def exact(
     centers, axes = np.asarray(run.centers.T, np.float64), spectrum.axes[:, :k]
     products = product(gram, np.c_[centers, weights / weights.sum()])  # afresh, as for new rows
     norms = np.einsum("ij,ij->j", products[:, :k], centers)
-    return Fit(Expansion(kernel, sites, centers), norms, axes, products[:, k] @ axes, spectrum.bound, run, spectrum.scores[:, :k].copy(), products[:, :k])
+    return Fit(
+        Expansion(kernel, sites, centers),
+        norms,
+        axes,
+        products[:, k] @ axes,
+        spectrum.bound,
+        run,
+        spectrum.scores[:, :k].copy(),
+        products[:, :k],
+    )
 
 
 def approximate(
@@ -90,4 +99,12 @@ def approximate(
     run = kmeans(rows, centers, rules, "auto" if starts.relaxed else "plain", rng)
     found = np.asarray(run.centers, np.float64).reshape(k, rank)
     embedding = whiten(features, mean, axes)
-    return Fit(Expansion(kernel, sites.points, basis @ found.T), (found**2).sum(axis=1), basis @ axes, mean @ axes, bound, run, embedding)
+    return Fit(
+        Expansion(kernel, sites.points, basis @ found.T),
+        (found**2).sum(axis=1),
+        basis @ axes,
+        mean @ axes,
+        bound,
+        run,
+        embedding,
+    )

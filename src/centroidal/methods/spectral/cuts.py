@@ -3,18 +3,16 @@
 import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import scipy.sparse
-from numpy.typing import NDArray
 from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 
 from centroidal.methods.kcenter.recenter import highest
 from centroidal.methods.kmeans import kmeans
-from centroidal.methods.landmarks import Sites, distinct_rows, landmarks
+from centroidal.methods.landmarks import Sites
 from centroidal.methods.lloyd import Rules
 from centroidal.methods.seeding import seed
 from centroidal.methods.spectral.graphs import Graph
@@ -23,7 +21,6 @@ from centroidal.rows.homes import open_rows
 from centroidal.rows.protocol import Doubles, Indices, Labels
 from centroidal.runtime import progress
 
-MOST_SITES = 5000
 _STRAY = 0.03  # of an average cluster's weight
 _CLEAR = 4.0  # a ratio of eigenvalues that shows k clusters
 _CERTAIN = 200.0  # and one that ends the search
@@ -42,11 +39,9 @@ class Cut:
         k = self.embedding.shape[1]
         return float(self.values[k] / (self.values[k - 1] + 1e-9)) if len(self.values) > k else np.inf
 
-
-def choose_sites(X: NDArray[Any], weights: Doubles | None, k: int, rng: np.random.Generator) -> Sites:
-    """The rows themselves or, if they are many, landmarks."""
-    count = max(int(np.clip(5 * len(X) ** 0.5, 1000, 4000)), 20 * k)
-    return distinct_rows(X, weights) if len(X) <= max(MOST_SITES, 3 * count) else landmarks(X, weights, count, rng)
+    @property
+    def is_clear(self) -> bool:
+        return self.clarity >= _CLEAR
 
 
 def _components(graph: Graph, least: float = 0.0) -> Labels:
@@ -67,7 +62,9 @@ def _merge(components: Labels, masses: Doubles, points: Doubles | None, k: int) 
     if points is None:
         ranks = np.argsort(np.argsort(-np.bincount(components, masses), kind="stable"))
         return np.where(ranks < k, ranks, 0).astype(np.int32)[components]
-    gaps = -np.array([highest(components, _distances(points, points[components == j])[1], count, -1)[1] for j in range(count)])
+    gaps = -np.array(
+        [highest(components, _distances(points, points[components == j])[1], count, -1)[1] for j in range(count)]
+    )
     return np.asarray(cut_tree(linkage(squareform(np.sqrt(gaps), checks=False)), k)[:, 0], np.int32)[components]
 
 
@@ -146,7 +143,7 @@ def clearest_cut(graphs: Iterable[Graph], sites: Sites, k: int, rng: np.random.G
             return found
         cuts.append(found)
     best = max(cuts, key=lambda found: found.clarity)
-    if best.clarity < _CLEAR and len(remote := _remote_groups(sites, kept, islands)):
+    if not best.is_clear and len(remote := _remote_groups(sites, kept, islands)):
         wider = _cut_among(np.union1d(kept, remote), graph, sites, k, rng)
         return wider if wider.clarity > _CERTAIN else best
     return best

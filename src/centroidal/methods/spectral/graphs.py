@@ -35,7 +35,9 @@ def _witnessed(X: NDArray[Any], weights: Doubles | None, sites: Sites) -> Graph:
     rows, copies = np.unique(rows, return_counts=True)
     found, squares = nearest_few(np.ascontiguousarray(X[rows], np.float64), sites.points, min(3, m))
     usual = np.bincount(found[:, 0], squares[:, 1], m) / np.maximum(np.bincount(found[:, 0], minlength=m), 1)
-    strengths = np.maximum(1 - (squares[:, 1:] - squares[:, :1]) / (1.3 * usual[found[:, :1]] + 1e-300), 0) * copies[:, None]
+    strengths = (
+        np.maximum(1 - (squares[:, 1:] - squares[:, :1]) / (1.3 * usual[found[:, :1]] + 1e-300), 0) * copies[:, None]
+    )
     ends = np.repeat(found[:, 0], found.shape[1] - 1), found[:, 1:].ravel()
     arrows = scipy.sparse.csr_array((strengths.ravel() / _WITNESSES, ends), (m, m))
     return arrows + arrows.T
@@ -50,7 +52,9 @@ def local_graphs(X: NDArray[Any], weights: Doubles | None, sites: Sites, k: int)
     n = len(sites.points)
     found, squares = neighbors(sites.points, min(n - 1, 40))
     if sites.are_landmarks:
-        yield _witnessed(X, weights, sites) + _join(found[:, :_TIES], np.full(found[:, :_TIES].shape, FAINT), sites.masses)
+        yield _witnessed(X, weights, sites) + _join(
+            found[:, :_TIES], np.full(found[:, :_TIES].shape, FAINT), sites.masses
+        )
     for rank, sharpness, edges in _SCALES:
         used = min(rank, max(n // k - 1, 2), n - 1)
         scales = np.sqrt(squares[:, used - 1]) + 1e-150

@@ -28,7 +28,6 @@ class Modes:
 
 def _is_flat(laplacian: Graph) -> bool:
     """Whether the graph has cuts as short as one in the plane, so that its factors stay sparse."""
-    n = laplacian.shape[0]
     places = np.argsort(reverse_cuthill_mckee(laplacian, symmetric_mode=True))
     widths = places - np.minimum.reduceat(places[laplacian.indices], laplacian.indptr[:-1])
     return bool(widths.mean() < 250 + 1.2 * laplacian.nnz**0.5)
@@ -44,7 +43,7 @@ def _amplifier(laplacian: Graph) -> Callable[[Doubles], Doubles]:
         return functools.partial(scipy.linalg.cho_solve, factor, check_finite=False)
     if _is_flat(laplacian):
         shifted = (laplacian + _SHIFT * scipy.sparse.eye_array(n)).tocsc()
-        return splu(shifted, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}).solve  # type: ignore[no-any-return]
+        return splu(shifted, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}).solve
     step = (scipy.sparse.eye_array(n) - laplacian / 2).tocsr()
     return lambda block: functools.reduce(lambda now, _: step @ now, range(_DEGREE), np.ascontiguousarray(block))
 
@@ -76,7 +75,9 @@ def lowest_modes(graph: Graph, components: Labels, k: int, rng: np.random.Genera
         for basis, images in krylov.subspaces(lambda block: deflate(amplify(deflate(block))), start, 30):
             vectors = krylov.leading(basis, images, wanted)[1]
             values = np.einsum("ij,ij->j", vectors, pulled := laplacian @ vectors)
-            errors = np.linalg.norm(pulled - vectors * values, axis=0) / np.maximum(values, max(values[k - count], 1e-8))
+            errors = np.linalg.norm(pulled - vectors * values, axis=0) / np.maximum(
+                values, max(values[k - count], 1e-8)
+            )
             if converged := bool((errors < np.where(np.arange(wanted) < k - count, 1, 20) * _TOLERANCE).all()):
                 break
     values = np.r_[np.zeros(count), np.sort(np.maximum(values, 0))]
