@@ -9,13 +9,13 @@ import numpy as np
 import threadpoolctl
 
 from centroidal.kernels.cpu.team import Shared
-from centroidal.kernels.cpu.vector import BLOCK, TILE, each, fma, load, store
+from centroidal.kernels.cpu.vector import BLOCK, TILE, fma, load, spaced, store
 from centroidal.runtime import cpu, pool
 
 
 @Shared
 def _multiply(seat, start, stop, memory):
-    sums, x = each(memory, 0, BLOCK), load(memory, 64, TILE)
+    sums, x = spaced(memory, 0, 1, BLOCK, TILE), load(memory, 64, TILE)
     for _ in range(start, stop):
         sums = fma(x, x, sums)
     store(memory, 1024 * (seat + 1), sums)

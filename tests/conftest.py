@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("reference")
+pytest.register_assert_rewrite("reference", "command")
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
 )
@@ -20,6 +20,18 @@ def data():
     if not (folder := os.environ.get("CENTROIDAL_DATA")):
         pytest.skip("CENTROIDAL_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture
+def save(tmp_path, monkeypatch):
+    """Write a file in a fresh folder, which becomes the current one."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(content, name="table.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return write
 
 
 @pytest.fixture

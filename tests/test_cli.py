@@ -1,47 +1,12 @@
 """The command, from a file as people save it to the clustered file."""
 
-import csv
-import json
 import os
 import sys
 
 import numpy as np
 import pytest
 import reference
-from typer.testing import CliRunner
-
-from centroidal.cli.main import app
-
-GROUPS = np.repeat([0, 1, 2], [30, 20, 10])
-VALUES = np.round(np.array([[1200, 2], [5300, 9], [9400, -4]])[GROUPS] + reference.uniform(60) * [99, 1], 2)
-LINES = [["id", "name", "income", "rate"]] + [
-    [f"{i:04}", f"Zoë {i}", f"{a:.2f}", f"{b:.2f}"] for i, (a, b) in enumerate(VALUES)
-]
-CLEAN = "".join(",".join(line) + "\n" for line in LINES)
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
-
-
-def fit(path, *arguments, k=3):
-    result = run("fit", path, "-k", k, "--json", *arguments)
-    assert result.exit_code == 0, result.stderr
-    return json.loads(result.stdout)
-
-
-@pytest.fixture
-def save(tmp_path):
-    def write(content, name="table.csv"):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / name
-
-    return write
-
-
-def rows_of(path, delimiter=",", encoding="utf-8"):
-    with path.open(encoding=encoding, newline="") as file:
-        return list(csv.reader(file, delimiter=delimiter))
+from command import ADDED, CLEAN, GROUPS, LINES, VALUES, fit, rows_of, run
 
 
 def test_a_table_is_standardized_and_reported_in_its_own_units(save, tmp_path):
@@ -51,7 +16,9 @@ def test_a_table_is_standardized_and_reported_in_its_own_units(save, tmp_path):
     centers = reference.means(VALUES, GROUPS, 3)
     np.testing.assert_allclose(result["centers"], centers)
     assert result["cost"] == pytest.approx(reference.cost(VALUES / VALUES.std(axis=0), centers / VALUES.std(axis=0)))
-    assert rows_of(tmp_path / "out.csv") == [[*a, str(b)] for a, b in zip(LINES, ["cluster", *GROUPS], strict=True)]
+    header, *rows = rows_of(tmp_path / "out.csv")
+    assert header == LINES[0] + ADDED
+    assert [row[:5] for row in rows] == [[*line, str(group)] for line, group in zip(LINES[1:], GROUPS, strict=True)]
 
 
 def _european(number):
@@ -94,7 +61,7 @@ def test_the_output_keeps_cells_delimiter_and_encoding(save, tmp_path):
     text = 'cluster;x";y\n' + '1;"a;""b""\nc";1,5\n2;=1+1;NA\n1; Zoë and Åsa ;2,5\n2;d;9,5\n'
     result = fit(save(text.replace('x"', "x").encode("utf-16")), "--out", tmp_path / "out.csv", k=2)
     assert (result["columns"], result["centers"], result["rows_skipped"]) == (["y"], [[2.0], [9.5]], 1)
-    assert rows_of(tmp_path / "out.csv", ";", "utf-16") == [
+    assert [row[:4] for row in rows_of(tmp_path / "out.csv", ";", "utf-16")] == [
         ["cluster", "x", "y", "cluster_2"],
         ["1", 'a;"b"\nc', "1,5", "0"],
         ["2", "=1+1", "NA", ""],
@@ -103,8 +70,10 @@ def test_the_output_keeps_cells_delimiter_and_encoding(save, tmp_path):
     ]
 
 
-def test_a_large_file_keeps_its_order(save, tmp_path):
-    x = np.random.default_rng(0).permutation(300_000) + 0.5
+@pytest.mark.parametrize("held", [0, 2**30])
+def test_a_large_file_keeps_its_order(save, tmp_path, monkeypatch, held):
+    monkeypatch.setattr("centroidal.files.delimited._MOST_HELD", held)
+    x = np.random.default_rng(0).permutation(1_200_000) + 0.5
     fit(save("x\n" + "\n".join(map(str, x))), "--out", tmp_path / "out.csv", k=2)
     written = np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1)
     np.testing.assert_array_equal(written[:, 0], x)
@@ -115,7 +84,7 @@ def test_an_array_keeps_its_scale(tmp_path):
     np.save(tmp_path / "a.npy", np.vstack([VALUES, [np.nan, 1]]))
     result = fit(tmp_path / "a.npy", "--out", tmp_path / "out.csv")
     assert result["cost"] == pytest.approx(reference.cost(VALUES, reference.means(VALUES, GROUPS, 3)))
-    np.testing.assert_array_equal(np.genfromtxt(tmp_path / "out.csv", delimiter=",")[1:-1], np.c_[VALUES, GROUPS])
+    np.testing.assert_array_equal(np.genfromtxt(tmp_path / "out.csv", delimiter=",")[1:-1, :3], np.c_[VALUES, GROUPS])
     fit(tmp_path / "a.npy", "--out", tmp_path / "labels.npy")
     np.testing.assert_array_equal(np.load(tmp_path / "labels.npy"), [*GROUPS, -1])
 
@@ -135,7 +104,7 @@ def test_an_array_keeps_its_scale(tmp_path):
         (CLEAN, ["--columns", "income,age"], "no column 'age'"),
         (CLEAN, ["--out", "table.csv"], "is the input file"),
         (CLEAN, ["--out", "nowhere/out.csv"], "does not exist"),
-        (CLEAN, ["--out", "out.xlsx"], "Cannot write .xlsx"),
+        (CLEAN, ["--out", "out.pdf"], "Cannot write .pdf"),
         (b"\x93NUMPY\x01\x00", [], "not a whole .npy file"),
         (bytes(range(256)) * 9, [], "not a text file"),
     ],
@@ -157,7 +126,7 @@ def test_the_decimal_mark_can_be_given(save):
 def test_the_demo_finds_the_grapes(tmp_path):
     assert run("demo", "--out", tmp_path / "new").exit_code == 0
     rows = rows_of(tmp_path / "new" / "wine_clusters.csv")[1:]
-    assert sum(max(sum(row[0] == grape and row[-1] == c for row in rows) for c in "012") for grape in "ABC") > 165
+    assert sum(max(sum(row[0] == grape and row[-4] == c for row in rows) for c in "012") for grape in "ABC") > 165
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="there is no pty here")

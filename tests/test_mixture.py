@@ -79,6 +79,13 @@ def test_a_far_row_and_idle_columns_blur_nothing(kind):
         assert same_partition(model.predict(columns), np.r_[PLANTED, 3])
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_parallel_bars_are_found_by_default(seed):
+    rng, truth = np.random.default_rng(seed), np.arange(750) % 3
+    X = np.c_[rng.normal(0, 2, 750), truth * 1.6 + rng.normal(0, 0.14, 750)] @ [[0.8, 0.6], [-0.6, 0.8]]
+    assert same_partition(cd.GaussianMixture(3, random_state=seed).fit_predict(X), truth)
+
+
 def test_a_start_far_from_the_rows_loses_no_digits():
     X = THREE_BLOBS + 1e9
     model = cd.GaussianMixture(max_iter=1, means_init=[[0, 0]], weights_init=[1], precisions_init=[np.eye(2)]).fit(X)

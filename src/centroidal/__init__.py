@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from centroidal import plot
+    from centroidal.estimators.comparison import compare
     from centroidal.estimators.functions import kmeans_plusplus, lloyd_steps, nearest
     from centroidal.estimators.kcenter import KCenter
     from centroidal.estimators.kernel import KernelKMeans, lift
@@ -13,9 +15,14 @@ if TYPE_CHECKING:
     from centroidal.estimators.mixture import GaussianMixture
     from centroidal.estimators.partition import Partition
     from centroidal.estimators.plane import cvt, delaunay, voronoi
+    from centroidal.estimators.saving import load, save
     from centroidal.estimators.spectral import SpectralClustering
     from centroidal.estimators.sweeps import choose_k, kmeans_batch
+    from centroidal.estimators.table_model import TableModel
     from centroidal.estimators.traversal import farthest_first
+    from centroidal.jobs.applying import compare_file, predict_file, select_file
+    from centroidal.jobs.cells import cells_file
+    from centroidal.jobs.fitting import fit_file
     from centroidal.runtime.pool import threads
 
 __all__ = [
@@ -27,15 +34,25 @@ __all__ = [
     "MiniBatchKMeans",
     "Partition",
     "SpectralClustering",
+    "TableModel",
+    "cells_file",
     "choose_k",
+    "compare",
+    "compare_file",
     "cvt",
     "delaunay",
     "farthest_first",
+    "fit_file",
     "kmeans_batch",
     "kmeans_plusplus",
     "lift",
     "lloyd_steps",
+    "load",
     "nearest",
+    "plot",
+    "predict_file",
+    "save",
+    "select_file",
     "threads",
     "voronoi",
 ]
@@ -60,6 +77,15 @@ _HOMES = {
     "MahalanobisKMeans": "estimators.mahalanobis",
     "SpectralClustering": "estimators.spectral",
     "lift": "estimators.kernel",
+    "save": "estimators.saving",
+    "load": "estimators.saving",
+    "compare": "estimators.comparison",
+    "TableModel": "estimators.table_model",
+    "fit_file": "jobs.fitting",
+    "predict_file": "jobs.applying",
+    "select_file": "jobs.applying",
+    "compare_file": "jobs.applying",
+    "cells_file": "jobs.cells",
     "threads": "runtime.pool",
 }
 
@@ -68,6 +94,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name == "__version__":
             return import_module("importlib.metadata").version(__name__)
+        if name == "plot":
+            return import_module(f"{__name__}.plot")
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,41 +1,27 @@
-"""`centroidal demo`: the `fit` command on the UCI wine data, which scikit-learn ships."""
+"""`centroidal demo`: the `fit` command on real data, and a report."""
 
-import csv
-import tempfile
 from collections import Counter
 from pathlib import Path
 
 from centroidal.cli import terminal
 
 
-def run(folder: Path | None) -> None:
+def run(folder: Path) -> None:
     """Write wine.csv, cluster it, and compare the clusters with the grapes, which the fit does not see."""
     print("178 Italian wines from three grapes, each with 13 chemical measurements (UCI; Forina et al.).")
     print("\n$ centroidal fit wine.csv -k 3 --out wine_clusters.csv", flush=True)
-    with terminal.working(), tempfile.TemporaryDirectory() as scratch:
-        from sklearn.datasets import load_wine
+    source, out, report = folder / "wine.csv", folder / "wine_clusters.csv", folder / "report.html"
+    with terminal.working():
+        from centroidal.jobs import demo
+        from centroidal.jobs.fitting import fit_file
 
-        from centroidal.estimators.tables import cluster_file
-        from centroidal.files.output import replacing
-
-        wine, place = load_wine(), folder or Path(scratch)
-        grapes = ["ABC"[grape] for grape in wine.target]
-        source, out = place / "wine.csv", place / "wine_clusters.csv"
-        lines = [
-            ["grape", *wine.feature_names],
-            *([g, *row] for g, row in zip(grapes, wine.data.tolist(), strict=True)),
-        ]
-        with Path(scratch, "wine.csv").open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows(lines)
-        content = Path(scratch, "wine.csv").read_bytes()
-        if source.exists() and source.read_bytes() != content:
-            raise ValueError(f"{source} holds other data: choose another folder.")
-        place.mkdir(parents=True, exist_ok=True)
-        with replacing(source) as draft:
-            draft.write_bytes(content)
-        result = cluster_file(source, 3, out=out)
-    terminal.show(result, folder and out, as_json=False)
+        folder.mkdir(parents=True, exist_ok=True)
+        grapes = demo.write_wines(source)
+        demo.write_tour(report, result := fit_file(source, 3, out=out))
+    terminal.show_fit(result.summary, as_json=False)
     pairs = Counter(zip(result.labels.tolist(), grapes, strict=True))
     print("\nThe fit did not see the grapes. Wines of grapes A, B and C in each cluster:")
     for cluster in range(3):
         print(f"  cluster {cluster}: {', '.join(str(pairs[cluster, grape]) for grape in 'ABC')}")
+    print(f"\nOpen {report} in a browser for k-means, its cells, k-center and the rings.", flush=True)
+    terminal.conclude([], source, out, report)

@@ -1,9 +1,14 @@
 """The `centroidal` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+
+from centroidal.cli import options
+
+_STANDARD = Path("-")
 
 app = typer.Typer(
     help="Fast, exact center-based clustering.",
@@ -32,45 +37,180 @@ def _options(
 
 @app.command()
 def fit(
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="A CSV or .npy file.", exists=True, dir_okay=False)],
-    k: Annotated[int, typer.Option("-k", "--clusters", metavar="N", min=1, help="The number of clusters.")],
-    columns: Annotated[
-        str | None, typer.Option(metavar="A,B", help="The columns to use. Default: all that hold measurements.")
+    data: options.Data,
+    k: Annotated[str | None, typer.Option("-k", "--clusters", metavar="N|auto", help="The number of clusters.")] = None,
+    method: Annotated[
+        Literal["kmeans", "kcenter", "mahalanobis", "mixture", "kernel", "spectral"] | None,
+        typer.Option(metavar="NAME", help="kmeans (the default), kcenter, mahalanobis, mixture, kernel or spectral."),
     ] = None,
-    scale: Annotated[
-        Literal["standard", "none"] | None, typer.Option(help="Default: standard for a table, none for .npy.")
+    columns: options.Columns = None,
+    scale: options.Scale = None,
+    lat: options.Latitude = None,
+    lon: options.Longitude = None,
+    xy: options.Coordinates = None,
+    weight: options.Weight = None,
+    metric: options.Metric = None,
+    effort: Annotated[Literal["draft", "plain", "auto", "best"] | None, typer.Option(help="Default: auto.")] = None,
+    radius: Annotated[
+        float | None, typer.Option(metavar="R", min=0, help="In place of -k: the fewest centers that cover within R.")
     ] = None,
-    decimal: Annotated[
-        Literal["point", "comma"] | None, typer.Option(help="The decimal mark, where the file leaves it in doubt.")
+    outliers: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="For kcenter: the share of the weight that may stay uncovered."),
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", min=0, help="The same seed gives the same clusters.")] = 0,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write every row with its cluster; to .npy, the clusters alone.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")] = False,
+    fixed: Annotated[Path | None, options.other_file("Centers that exist already. They count toward -k.")] = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    seed: options.Seed = 0,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write every row with its cluster.")] = None,
+    save: Annotated[Path | None, typer.Option(metavar="MODEL", help="Save the model, for predict and cells.")] = None,
+    report: options.Report = None,
+    as_json: options.Json = False,
 ) -> None:
-    """Cluster the rows of a file by k-means."""
-    import csv
+    """Cluster the rows of a file."""
+    from centroidal.cli import terminal
 
+    count = options.count_or_auto(k)
+    with terminal.working():
+        from centroidal.jobs.fitting import fit_file
+
+        if as_json and out == _STANDARD:
+            raise ValueError("--json and --out - would both print: write the rows to a file.")
+        result = fit_file(
+            data, count, method=method, effort=effort, radius=radius, outliers=outliers, fixed=fixed, seed=seed,
+            out=out, save=save, report=report, columns=options.split(columns), scale=scale, lat=lat, lon=lon,
+            xy=options.split(xy), weight=weight, metric=metric, decimal=decimal, sheet=sheet,
+        )  # fmt: skip
+    terminal.show_fit(result.summary, as_json, aside=out == _STANDARD)
+    terminal.conclude([], out, save, report)
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, options.input_file("MODEL", "From fit --save, or from centroidal.save.")],
+    data: options.Data,
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", show_default=False, help="Default: standard output.")
+    ] = _STANDARD,
+    force: Annotated[
+        bool, typer.Option("--force", help="Go on if a column lies far outside its fitted range.")
+    ] = False,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+) -> None:
+    """Write new rows with their cluster, distance, runner-up and margin."""
     from centroidal.cli import terminal
 
     with terminal.working():
-        from centroidal.estimators.tables import cluster_file
+        from centroidal.jobs.applying import predict_file
 
-        names = [name.strip() for name in next(csv.reader([columns]))] if columns else None
-        result = cluster_file(data, k, columns=names, scale=scale, decimal=decimal, seed=seed, out=out)
-    terminal.show(result, out, as_json)
+        result = predict_file(model, data, out=out, force=force, decimal=decimal, sheet=sheet)
+    terminal.conclude(result.notes, out)
+
+
+@app.command()
+def select(
+    data: options.Data,
+    k: options.Count,
+    given: Annotated[
+        Path | None, options.other_file("Rows that were chosen earlier. They do not count toward -k.")
+    ] = None,
+    metric: options.Metric = None,
+    columns: options.Columns = None,
+    scale: options.Scale = None,
+    lat: options.Latitude = None,
+    lon: options.Longitude = None,
+    xy: options.Coordinates = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: standard output.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Pick rows that are spread out, by farthest-first."""
+    from centroidal.cli import terminal
+
+    with terminal.working():
+        from centroidal.jobs.applying import select_file
+
+        result = select_file(
+            data, k, given=given, out=out or (None if as_json else _STANDARD), metric=metric, scale=scale, lat=lat,
+            lon=lon, columns=options.split(columns), xy=options.split(xy), decimal=decimal, sheet=sheet,
+        )  # fmt: skip
+    if as_json:
+        terminal.show_json({"k": k, "indices": result.rows.tolist(), "radii": result.radii.tolist()})
+    terminal.conclude([*result.notes, f"Every row now lies within {result.radii[-1]:.4g} of a chosen one."], out)
+
+
+@app.command()
+def cells(
+    source: Annotated[Path, options.input_file("MODEL|SITES", "A saved model of two columns, or a table of sites.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Ends in .geojson, .svg or .png.")],
+    clip: Annotated[Path | None, options.other_file("A region in GeoJSON, to which the cells are cut.")] = None,
+    lat: options.Latitude = None,
+    lon: options.Longitude = None,
+    xy: options.Coordinates = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+) -> None:
+    """Write the area that each center serves."""
+    from centroidal.cli import terminal
+
+    with terminal.working():
+        from centroidal.jobs.cells import cells_file
+
+        result = cells_file(
+            source, clip=clip, out=out, lat=lat, lon=lon, xy=options.split(xy), decimal=decimal, sheet=sheet
+        )
+    terminal.conclude(result.notes, out)
+
+
+@app.command()
+def compare(
+    data: options.Data,
+    k: options.Count,
+    columns: options.Columns = None,
+    scale: options.Scale = None,
+    xy: options.Coordinates = None,
+    weight: options.Weight = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    seed: options.Seed = 0,
+    report: options.Report = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run every method, with their times and their agreement."""
+    from centroidal.cli import terminal
+
+    with terminal.working():
+        from centroidal.jobs.applying import compare_file
+
+        result, notes = compare_file(
+            data, k, seed=seed, report=report, columns=options.split(columns), scale=scale, xy=options.split(xy),
+            weight=weight, decimal=decimal, sheet=sheet,
+        )  # fmt: skip
+    if as_json:
+        terminal.show_json(
+            {"k": k, "methods": result.methods, "seconds": result.seconds, "agreement": result.agreement.tolist()}
+        )
+    else:
+        print(f"{result}\n\nAgreement is the adjusted Rand index: 1 is the same grouping, 0 is chance.", flush=True)
+    terminal.conclude(notes, report)
 
 
 @app.command()
 def demo(
-    out: Annotated[Path | None, typer.Option(metavar="DIR", file_okay=False, help="Keep the files here.")] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Where the files go.")] = Path(
+        "centroidal-demo"
+    ),
 ) -> None:
-    """Cluster real data that is already installed."""
+    """Cluster real data that is already installed, and write a report."""
     from centroidal.cli.demo import run
 
     run(out)
 
 
 def main() -> None:
-    app(prog_name="centroidal")
+    try:
+        app(prog_name="centroidal")
+    finally:
+        gc.freeze()  # nothing needs collecting on the way out

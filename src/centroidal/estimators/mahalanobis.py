@@ -29,11 +29,7 @@ def _as_covariance(covariance: ArrayLike, data: NDArray[Any], weights: Doubles |
         variances.min() > 0
         and abs(np.linalg.eigvalsh(given / np.sqrt(variances) / np.sqrt(variances)[:, None])[0]) < 1e-14
     ):
-        total = (
-            MomentRows(data, weights)
-            .moments(np.zeros(len(data), np.int32), data[:1].astype(float), True)
-            .covariances[0]
-        )
+        total = MomentRows(data, weights).whole(full=True).covariances[0]
         tight, loose = (ridged(given[None], variances * share)[0] for share in (1e-8, 1e-6))
         if np.linalg.solve(tight, total).trace() > 1.1 * np.linalg.solve(loose, total).trace():
             raise ValueError("covariance must be positive definite, but is singular in a direction in which X varies.")

@@ -15,6 +15,7 @@ from centroidal.estimators.base import DenseEstimator
 from centroidal.methods.covariance import column_spreads
 from centroidal.methods.kmeans import kmeans
 from centroidal.methods.lloyd import Rules
+from centroidal.methods.mahalanobis import tilted_start
 from centroidal.methods.mixture import CovarianceType, Mixture, em, has_matrices, maximize, mixture_of
 from centroidal.methods.seeding import greedy_plusplus, random_rows, seed
 from centroidal.rows.homes import open_rows
@@ -147,6 +148,8 @@ class GaussianMixture(DensityMixin, DenseEstimator):
             rows, means = open_rows(data, weights), given.get("means")
             means, labels = self._first_clusters(rows, k, rng) if means is None else (means, rows.nearest(means))
             found = maximize(MomentRows(data, weights).moments(labels, means, has_matrices(kind)), kind, ridge)
+            if not given and self.init_params == "kmeans" and has_matrices(kind):
+                return tilted_start(data, weights, found, ridge, rng)
             given = {"weights": found.weights, "means": found.means, "covariances": found.covariances, **given}
         return mixture_of(kind, **given)
 

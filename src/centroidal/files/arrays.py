@@ -1,40 +1,35 @@
 """NumPy's .npy files as tables."""
 
-import csv
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
+from centroidal.files import streams
 from centroidal.files.header import column_names
-from centroidal.files.output import replacing
-from centroidal.files.table import Table, choose, complete_rows
+from centroidal.files.sheet import Sheet
 
 
-def is_array_file(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(6) == np.lib.format.MAGIC_PREFIX or path.suffix.lower() == ".npy"
+def is_array_file(path: Path, name: Path) -> bool:
+    return streams.head(path, 6) == np.lib.format.MAGIC_PREFIX or name.suffix.lower() == ".npy"
 
 
-def open_array(path: Path, wanted: Sequence[str] | None) -> Table:
+def read_array(path: Path, name: Path) -> NDArray[Any]:
     """Map the file into memory. A vector is one column."""
     try:
         array = np.asarray(np.lib.format.open_memmap(path, "r"))
     except (ValueError, EOFError) as error:
-        raise ValueError(f"{path} is not a whole .npy file of numbers: {error}") from error
+        raise ValueError(f"{name} is not a whole .npy file of numbers: {error}") from error
     if array.dtype.kind not in "fiub" or array.ndim not in (1, 2) or not array.size:
-        raise ValueError(f"{path} holds {array.dtype} of shape {array.shape}, not rows of real numbers.")
-    array = array.reshape(len(array), -1)
-    names = column_names(None, array.shape[1])
+        raise ValueError(f"{name} holds {array.dtype} of shape {array.shape}, not rows of real numbers.")
+    return array.reshape(len(array), -1)
 
-    def write(out: Path, labels: NDArray[np.int32]) -> None:
-        with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow([*names, "cluster"])
-            for row, label in zip(array, labels, strict=True):
-                writer.writerow([*row.astype(str), label if label >= 0 else ""])
 
-    columns = choose(names, wanted) if wanted else range(len(names))
-    values = array[:, columns] if wanted else array
-    return complete_rows(Table(values, [names[at] for at in columns], np.ones(len(array), bool), False, [], write))
+def array_sheet(db: duckdb.DuckDBPyConnection, folder: Path, array: NDArray[Any]) -> Sheet:
+    """To be written out. It may have no columns."""
+    kind = np.float32 if array.dtype == np.float16 else array.dtype.newbyteorder("=")
+    columns = {f"c{at}": np.ascontiguousarray(column, kind) for at, column in enumerate(array.T)}
+    db.register("grid", columns or {"none": np.empty(0)})
+    return Sheet(db, folder, ["number"] * len(columns), column_names(None, len(columns)))

@@ -1,5 +1,6 @@
 """Where a sheet's data begins, and what its columns are called."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from centroidal.files.numbers import is_word
@@ -36,26 +37,30 @@ def _is_header(first: Cells, below: list[Cells]) -> bool:
     return len(named) > 2 or not all((row[at] or "0").strip().lstrip("-").isdecimal() for row in below for at in named)
 
 
-def take_header(sheet: Sheet) -> tuple[Cells | None, int]:
-    """Remove the title rows and the header from the sheet. Returns the header, if any, and the count of title rows."""
-    sample = sheet.rows(_SAMPLE)
-    rows = [list(row[1:]) for row in sample]
-    if not rows:
-        return None, 0
-    usual = sorted(map(_filled, rows))[len(rows) // 2]
-    titles = 0
+def _find_header(rows: list[Cells]) -> int | None:
+    """The header's row, below any titles."""
+    usual, titles = sorted(map(_filled, rows))[len(rows) // 2], 0
     while titles < len(rows) - 1 and 2 * _filled(rows[titles]) <= usual and is_word(next(filter(None, rows[titles]))):
         titles += 1
-    if not _is_header(rows[titles], rows[titles + 1 :]):
-        if titles == 0 or 2 * _filled(rows[titles - 1]) < usual or rows[titles - 1][0] is not None:
-            titles = 0  # with no header below them, sparse rows are data
-            return None, 0
-        titles -= 1  # a header with an unnamed first column
-    sheet.drop_through(sample[titles][0])
-    return rows[titles], titles
+    if _is_header(rows[titles], rows[titles + 1 :]):
+        return titles
+    if titles and 2 * _filled(rows[titles - 1]) >= usual and rows[titles - 1][0] is None:
+        return titles - 1  # it has an unnamed first column
+    return None  # with no header below them, sparse rows are data
 
 
-def column_names(header: Cells | None, width: int) -> list[str]:
+def take_header(sheet: Sheet) -> None:
+    """Set the title rows and the header apart from the data."""
+    rows = [list(row) for row in sheet.rows(max(20, min(_SAMPLE, 20_000 // sheet.width)))]
+    if (titles := _find_header(rows) if rows else None) is None:
+        sheet.notes.append("The file has no header, so its columns are named by their places.")
+        return
+    sheet.header = rows[titles]
+    sheet.skip(titles + 1)
+    sheet.notes += [f"Passed over {titles} title row{'s' * (titles > 1)} above the header."] * (titles > 0)
+
+
+def column_names(header: Sequence[str | None] | None, width: int) -> list[str]:
     """Distinct names. A column with no name, or with that of an earlier one, is called by its place."""
     names: dict[str, None] = {}
     for at, cell in enumerate(header or [None] * width):

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,32 +60,60 @@ def is_word(cell: str | None) -> bool:
     return not any(re.fullmatch(form, bare) for form in _FORMS.values())
 
 
-def _read(sheet: Sheet, column: int, decimal: Decimal) -> Reading:
+def _plain(sheet: Sheet, column: int, decimal: Decimal) -> str:
+    """SQL for the cells that need no more than a cast, which are all those of a clean file. NULL stands for a word."""
+    cell, kind = f"c{column}", sheet.kinds[column]
+    clean = f"NOT contains({cell}, '_')" + f" AND NOT contains({cell}, '.')" * (decimal == "comma")
+    value = {"text": f"WHEN {clean} THEN TRY_CAST({cell} AS DOUBLE)", "number": f"ELSE {cell}::DOUBLE"}.get(kind, "")
+    return f"CASE WHEN {cell} IS NULL THEN 'nan'::DOUBLE {value} END"
+
+
+def _spelled(column: int, decimal: Decimal) -> str:
+    """SQL for the other cells."""
     cell = f"c{column}"
     bare = f"replace(regexp_replace({cell}, $p${_ORNAMENTS}$p$, '', 'g'), '\u2212', '-')"
     bare = f"regexp_replace({bare}, '^[(](.*)[)]$', '-\\1')"
     grouping = "," if decimal == "point" else "."
     digits = f"replace(regexp_replace({bare}, $p$[{grouping}{_GAPS}]$p$, '', 'g'), ',', '.')"
-    plain = f"TRY_CAST({cell} AS DOUBLE)"
-    # NULL stands for a word. The first two branches take nearly every cell of a clean file.
-    values = sheet.column(f"""CASE
-        WHEN {cell} IS NULL THEN 'nan'::DOUBLE
-        WHEN {plain} IS NOT NULL AND NOT contains({cell}, '_')
-            AND ({decimal == "point"} OR NOT contains({cell}, '.')) THEN {plain}
-        WHEN lower(trim({cell})) IN ({", ".join(f"'{word}'" for word in MISSING)}) THEN 'nan'::DOUBLE
-        WHEN regexp_full_match({bare}, $p${_FORMS[decimal]}$p$) THEN TRY_CAST({digits} AS DOUBLE) END""")
-    return Reading(np.ma.filled(values, np.nan), np.flatnonzero(np.ma.getmaskarray(values)))
+    return f"""CASE WHEN lower(trim({cell})) IN ({", ".join(f"'{word}'" for word in MISSING)}) THEN 'nan'::DOUBLE
+        WHEN regexp_matches({cell}, '[A-DF-Za-df-z]') THEN NULL
+        WHEN regexp_full_match({bare}, $p${_FORMS[decimal]}$p$) THEN TRY_CAST({digits} AS DOUBLE) END"""
+
+
+def _read(sheet: Sheet, columns: list[int], decimal: Decimal) -> tuple[list[Reading], list[int]]:
+    """Also returns the columns that a cast could not read."""
+    found = dict(zip(columns, sheet.columns([_plain(sheet, column, decimal) for column in columns]), strict=True))
+    hard = [column for column in columns if np.ma.is_masked(found[column]) and sheet.kinds[column] == "text"]
+    again = [f"coalesce({_plain(sheet, column, decimal)}, {_spelled(column, decimal)})" for column in hard]
+    found.update(zip(hard, sheet.columns(again), strict=True))
+    return [Reading(np.ma.filled(v, np.nan), np.flatnonzero(np.ma.getmask(v))) for v in found.values()], hard
+
+
+def read_vectors(sheet: Sheet, name: str, column: int) -> NDArray[Any]:
+    """A column of lists as a matrix, with NaN for a list that is missing."""
+    lengths = sheet.columns([f"coalesce(len(c{column}), 0)"])[0]
+    width = int(lengths[(lengths > 0).argmax()])
+    if (wrong := (lengths != width) & (lengths > 0)).any() or not width:
+        raise ValueError(
+            f"Column {name!r} has {lengths[wrong.argmax()]} values in data row {wrong.argmax() + 1}, but {width} in "
+            "its first: vectors need one length, above 0."
+        )
+    flat = sheet.columns([f"unnest(c{column})"])[0]
+    flat = np.ma.filled(flat if flat.dtype.kind == "f" else flat.astype(np.float64), np.nan).reshape(-1, width)
+    if lengths.all():
+        return flat
+    values = np.full((len(lengths), width), np.nan, flat.dtype)
+    values[lengths > 0] = flat
+    return values
 
 
 def read_columns(sheet: Sheet, names: list[str], columns: list[int], decimal: Decimal | None) -> list[Reading]:
     """Read each column under the decimal mark that its cells, or failing that the other columns' cells, call for."""
-    if decimal:
-        return [_read(sheet, column, decimal) for column in columns]
-    points = [_read(sheet, column, "point") for column in columns]
-    any_comma = " OR ".join(f"regexp_matches(c{column}, '[0-9],[0-9]')" for column in columns)
-    if sheet.delimiter != ";" and not sheet.db.sql(f"FROM cells WHERE {any_comma} LIMIT 1").fetchall():
+    points, hard = _read(sheet, columns, decimal or "point")
+    any_comma = " OR ".join(["false", *(f"regexp_matches(c{column}, '[0-9],[0-9]')" for column in hard)])
+    if decimal or (sheet.delimiter != ";" and not sheet.db.sql(f"FROM cells WHERE {any_comma} LIMIT 1").fetchall()):
         return points
-    commas = [_read(sheet, column, "comma") for column in columns]
+    commas = _read(sheet, columns, "comma")[0]
     leads = [np.sign(comma.count - point.count) for point, comma in zip(points, commas, strict=True)]
     votes = {
         lead for lead, comma in zip(leads, commas, strict=True) if lead < 0 or lead * comma.count > len(comma.words)

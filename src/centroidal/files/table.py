@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-import re
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,127 +10,136 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from centroidal.files.header import column_names, take_header
-from centroidal.files.numbers import Decimal, Reading, read_columns
-from centroidal.files.sheet import Sheet, open_sheet
+from centroidal.files import arrays, selection, streams
+from centroidal.files.formats import open_sheet
+from centroidal.files.header import column_names
+from centroidal.files.numbers import Decimal, read_columns, read_vectors
+from centroidal.files.selection import choose, listing
+from centroidal.files.sheet import Sheet, database
 
-_IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|id[\W_].*|index|unnamed: 0|cluster(_\d+)?)|.*[a-z](ID|Id)")
+
+@dataclasses.dataclass(frozen=True)
+class Request:
+    columns: Sequence[str] | None = None  # by default, those that hold measurements
+    weight: str | None = None
+    decimal: Decimal | None = None
+    sheet: str | None = None
 
 
 @dataclasses.dataclass(frozen=True)
 class Table:
     values: NDArray[Any]  # the rows and columns in use
     columns: list[str]
+    fields: list[str]  # the file's own columns among those; one of vectors is many `columns`
+    weights: NDArray[np.float64] | None
     used: NDArray[np.bool_]  # for each row of the file
     mixed_units: bool  # the columns are separate measurements, not the axes of one space
+    width: int | None  # of a file whose columns have no names
     notes: list[str]  # what was left out, and why
-    write: Callable[[Path, NDArray[np.int32]], None]  # every row of the file, with its label; -1 leaves that empty
+    sheet: Callable[[bool], Sheet]  # the whole file; for an array, with its columns only if asked
 
 
-def choose(names: list[str], wanted: Sequence[str]) -> list[int]:
-    """The places of the columns that the user has named."""
-    for name in wanted:
-        if name not in names:
-            raise ValueError(f"There is no column {name!r}. The columns are {listing(names)}.")
-    return [names.index(name) for name in dict.fromkeys(wanted)]
+def _from_array(array: NDArray[Any], request: Request, sheet: Callable[[bool], Sheet]) -> Table:
+    names = column_names(None, array.shape[1])
+    weight = choose(names, [request.weight]) if request.weight else []
+    places = choose(names, request.columns) if request.columns else [at for at in range(len(names)) if at not in weight]
+    values, fields = array if places == list(range(len(names))) else array[:, places], [names[at] for at in places]
+    weights = array[:, weight[0]].astype(np.float64) if weight else None
+    return Table(values, fields, fields, weights, np.ones(len(array), bool), False, len(names), [], sheet)
 
 
-def listing(names: Sequence[str]) -> str:
-    shown = ", ".join(name if name.isprintable() else repr(name) for name in names[:20])
-    return shown if len(names) <= 20 else f"{shown} and {len(names) - 20:,} more"
-
-
-def _reason_to_omit(sheet: Sheet, name: str, column: int, reading: Reading) -> str | None:
-    values = reading.values
-    if reading.count <= len(reading.words):
-        return "text" if len(reading.words) else "empty"
-    if _IDENTIFIER.fullmatch(name) or (column == 0 and len(values) > 9 and (np.diff(values) == 1).all()):
-        return "identifier"
-    if sheet.db.sql(f"FROM (FROM cells LIMIT 1000) WHERE regexp_full_match(c{column}, '0[0-9]{{2,}}')").fetchall():
-        return "identifier"
-    return "constant" if np.nanmin(values) == np.nanmax(values) and not len(reading.words) else None
-
-
-def _check_width(sheet: Sheet, header: list[str | None] | None) -> None:
-    """A cell past the header's last name means that its row, or the header, is out of line."""
-    if header and not (header[-1] or "").strip():
-        named = max(at for at, name in enumerate(header) if (name or "").strip()) + 1
-        beyond = ", ".join(f"c{at}" for at in range(named, sheet.width))
-        if len(rows := np.flatnonzero(sheet.column(f"trim(concat({beyond})) <> ''"))):
-            raise ValueError(
-                f"There are more cells in data row {rows[0] + 1} than names in the header. Name every column, and put "
-                f"quotes around cells that hold {sheet.delimiter!r}."
-            )
-
-
-def _check_cells(sheet: Sheet, name: str, column: int, reading: Reading) -> None:
-    faults = np.union1d(reading.words, np.flatnonzero(np.isinf(reading.values)))
-    if len(faults):
+def _from_sheet(sheet: Sheet, name: Path, request: Request) -> Table:
+    if not (first_rows := sheet.rows(max(20, min(1000, 50_000 // sheet.width)))):
+        raise ValueError(f"{name} has no rows of data.")
+    selection.check_width(sheet)
+    names, omitted = column_names(sheet.header, sheet.width), dict[str, list[str]]()
+    weight = choose(names, [request.weight]) if request.weight else []
+    places = choose(names, request.columns) if request.columns else [at for at in range(len(names)) if at not in weight]
+    vectors = [at for at in places if sheet.kinds[at] == "vector"]
+    if len(vectors) > 1 or (vectors and request.columns and len(places) > 1):
         raise ValueError(
-            f"Column {name!r} has {sheet.cell(int(faults[0]), column)[:60]!r} in data row {faults[0] + 1}, which is "
-            "not a finite number. Correct or empty that cell, or choose other columns with --columns."
+            f"Choose one column of vectors, alone, with --columns: {listing([names[at] for at in vectors])}."
         )
+    if vectors and len(places) > 1:
+        omitted["beside vectors"] = [names[at] for at in places if at not in vectors]
+    places = [] if vectors else places
+    asked = list(dict.fromkeys(places + weight))
+    readings = dict(zip(asked, read_columns(sheet, names, asked, request.decimal), strict=True))
+    for at in () if request.columns else places.copy():
+        if reason := selection.reason_to_omit(names, at, readings[at], first_rows):
+            omitted.setdefault(reason, []).append(names[at])
+            places.remove(at)
+            del readings[at]
+    notes = sheet.notes + [f"Left out: {'; '.join(f'{listing(v)} ({why})' for why, v in omitted.items())}."] * bool(
+        omitted
+    )
+    if not (places or vectors):
+        raise ValueError(f"{name} has no column of measurements to cluster. {' '.join(notes[-1:])}")
+    selection.check_totals({names[at]: reading for at, reading in readings.items()})
+    for at in readings:
+        selection.check_cells(sheet, names[at], at, readings[at])
+    weights, fields = readings[weight[0]].values if weight else None, [names[at] for at in vectors or places]
+    if vectors:
+        values = read_vectors(sheet, fields[0], vectors[0])
+    else:  # column by column, so that no value is held twice
+        values = np.empty((len(readings[places[0]].values), len(places)), order="F")
+        for column, at in enumerate(places):
+            values[:, column] = readings.pop(at).values
+    columns = [f"{fields[0]}[{at}]" for at in range(values.shape[1])] if vectors else fields
+    width = None if sheet.header else sheet.width
+    return Table(
+        values, columns, fields, weights, np.ones(len(values), bool), not vectors, width, notes, lambda _: sheet
+    )
 
 
-def _check_totals(values: NDArray[np.float64]) -> None:
-    last, above = values[-1], values[:-1]
-    sums = np.nansum(above, axis=0)
-    telling = ~np.isnan(last) & (np.abs(sums) > 1.5 * np.nan_to_num(np.abs(above)).max(axis=0, initial=0))
-    agreeing = np.count_nonzero(np.isclose(last, sums, rtol=1e-4, atol=0) & telling)
-    if len(above) > 3 and 2 * agreeing > np.count_nonzero(telling):
-        raise ValueError(f"The last row, data row {len(values)}, holds the totals of the rows above it. Remove it.")
-
-
-def _free_name(names: list[str]) -> str:
-    return next(name for n in range(1, len(names) + 2) if (name := "cluster" + f"_{n}" * (n > 1)) not in names)
-
-
-@contextlib.contextmanager
-def open_text_table(path: Path, wanted: Sequence[str] | None, decimal: Decimal | None) -> Iterator[Table]:
-    """Take the `wanted` columns or else those that hold measurements, and the rows that have a value in each."""
-    with open_sheet(path) as sheet:
-        header, titles = take_header(sheet)
-        if not sheet.rows(1):
-            raise ValueError(f"{path} has no rows of data.")
-        names = column_names(header, sheet.width)
-        _check_width(sheet, header)
-        notes = [f"Passed over {titles} title row{'s' * (titles > 1)} above the header."] * (titles > 0)
-        notes += ["The file has no header, so its columns are named by their places."] * (header is None)
-        columns = choose(names, wanted) if wanted else list(range(sheet.width))
-        readings = dict(zip(columns, read_columns(sheet, names, columns, decimal), strict=True))
-        omitted: dict[str, list[str]] = {}
-        for column in () if wanted else columns:
-            if reason := _reason_to_omit(sheet, names[column], column, readings[column]):
-                omitted.setdefault(reason, []).append(names[column])
-                del readings[column]
-        if omitted:
-            notes.append(f"Left out: {'; '.join(f'{listing(group)} ({why})' for why, group in omitted.items())}.")
-        if not readings:
-            raise ValueError(f"{path} has no column of measurements to cluster. {notes[-1]}")
-        values = np.column_stack([reading.values for reading in readings.values()])
-        _check_totals(values)
-        for column, reading in readings.items():
-            _check_cells(sheet, names[column], column, reading)
-
-        def write(out: Path, labels: NDArray[np.int32]) -> None:
-            sheet.write(out, header and [*header, _free_name(names)], labels)
-
-        yield complete_rows(
-            Table(values, [names[at] for at in readings], np.ones(len(values), bool), True, notes, write)
-        )
-
-
-def complete_rows(table: Table) -> Table:
+def _complete_rows(table: Table, weight: str | None) -> Table:
     """Skip the rows that lack a value."""
-    if table.values.dtype.kind != "f" or not np.isnan(table.values.min()):
+    weights = np.zeros(len(table.values)) if table.weights is None else table.weights
+    if (weights < 0).any():
+        raise ValueError(f"Column {weight!r} has a negative weight in data row {(weights < 0).argmax() + 1}.")
+    if not (np.isnan(weights.min()) or (table.values.dtype.kind == "f" and np.isnan(table.values.min()))):
         return table
-    gaps = np.isnan(table.values)
-    used = ~gaps.any(axis=1)
+    gaps = np.c_[np.isnan(table.values), np.isnan(weights)]
+    used, counts = ~gaps.any(axis=1), zip([*table.columns, weight], gaps.sum(axis=0), strict=True)
     where = listing(
-        [f"{name} ({count:,})" for name, count in zip(table.columns, gaps.sum(axis=0), strict=True) if count]
+        [f"{name} ({count:,})" for name, count in counts if count] if table.fields == table.columns else table.fields
     )
     if not used.any():
         raise ValueError(f"Every row lacks a value, in {where}. Choose other columns with --columns.")
     skipped = int(np.count_nonzero(~used))
-    note = f"Skipped {skipped:,} row{'s' * (skipped > 1)} with missing values, in {where}."
-    return dataclasses.replace(table, values=table.values[used], used=used, notes=[*table.notes, note])
+    notes = [*table.notes, f"Skipped {skipped:,} row{'s' * (skipped > 1)} with missing values, in {where}."]
+    kept = None if table.weights is None else weights[used]
+    return dataclasses.replace(table, values=table.values[used], weights=kept, used=used, notes=notes)
+
+
+def _placed(request: Request, name: Path, width: int, expected: int | None, names: list[str] | None = None) -> Request:
+    """The request for a file that has to be as wide as one with no header, in this file's own names."""
+    if expected and width != expected:
+        raise ValueError(f"{name} has {width} columns, but {expected} are expected: with no names, they go by place.")
+    places = choose(column_names(None, width), request.columns or ()) if names else []
+    return dataclasses.replace(request, columns=[names[at] for at in places]) if names else request
+
+
+@contextlib.contextmanager
+def open_table(name: Path, request: Request, by_place: int | None = None) -> Iterator[Table]:
+    """A file of any kind that is read, or "-" for standard input. `by_place` is the width that it must have."""
+    with (
+        tempfile.TemporaryDirectory(prefix="centroidal-", ignore_cleanup_errors=True) as scratch,
+        database(folder := Path(scratch), name) as db,
+    ):
+        path = streams.unpacked(name, folder)
+        if arrays.is_array_file(path, name):
+            array = arrays.read_array(path, name)
+            request = _placed(request, name, array.shape[1], by_place)
+            table = _from_array(
+                array, request, lambda whole: arrays.array_sheet(db, folder, array if whole else array[:, :0])
+            )
+        else:
+            sheet = open_sheet(db, path, name, folder, request.sheet)
+            if by_place and sheet.kinds.count("vector") == 1:  # as for an array
+                request = dataclasses.replace(request, columns=None)
+            elif by_place:
+                request = _placed(request, name, sheet.width, by_place, column_names(sheet.header, sheet.width))
+            table = _from_sheet(sheet, name, request)
+        table = _complete_rows(table, request.weight)
+        yield table

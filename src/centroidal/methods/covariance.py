@@ -21,7 +21,7 @@ def column_spreads(X: NDArray[Any], weights: Doubles | None, k: int) -> Doubles:
     n, steps = len(X), (np.arange(_SAMPLE) + 0.5) / _SAMPLE
     rows = (steps * n).astype(np.int64) if weights is None else residuals.draw(weights.copy(), None, steps)
     sample = np.sort(np.asarray(X[rows], np.float64), axis=0)
-    whole = MomentRows(X, weights).moments(np.zeros(n, np.int32), sample[_SAMPLE // 2, None], full=False)
+    whole = MomentRows(X, weights).whole(full=False)
     count = max(16, _SAMPLE // max(10, 2 * k))
     windows = (sample[count:] - sample[:-count]) * (_SAMPLE / count)
     spreads = np.minimum(whole.covariances[0], np.where(windows > 0, windows, np.inf).min(axis=0) ** 2)

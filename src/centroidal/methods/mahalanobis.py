@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from centroidal.methods.covariance import whiteners
 from centroidal.methods.kmeans import Clustering, Effort, kmeans
 from centroidal.methods.lloyd import Rules
-from centroidal.methods.mixture import maximize
+from centroidal.methods.mixture import Mixture, maximize, mixture_of
 from centroidal.methods.seeding import seed
 from centroidal.rows import residuals
 from centroidal.rows.homes import open_rows
@@ -65,11 +65,21 @@ class Learner:
 
     def _guesses(self, k: int, rng: np.random.Generator) -> Iterator[Doubles]:
         """Round; standardized; that of all rows; and those within many small clusters, which show thin directions."""
-        whole = self.cluster(np.diag(self._ridge), 1, "plain", rng).covariance
+        whole = self._whole()
         yield from (np.eye(len(whole)) * self._ridge.max(), np.diag(self._ridge), whole)
         for count in (2 * k, 3 * k, 5 * k):
             if count * (4 + len(whole)) < len(self._X):
-                yield self.settle(self.cluster(whole, count, "plain", rng), rng, 6).covariance
+                yield self._thin(whole, count, rng)
+
+    def _whole(self) -> Doubles:
+        return maximize(self._moments.whole(full=True), "tied", self._ridge).covariances
+
+    def _thin(self, whole: Doubles, count: int, rng: np.random.Generator) -> Doubles:
+        return self.settle(self.cluster(whole, count, "plain", rng), rng, 6).covariance
+
+    def glance(self, k: int, rng: np.random.Generator) -> Tilted:
+        """From one guess alone."""
+        return self.cluster(self._thin(self._whole(), 3 * k, rng), k, "plain", rng, runs=2)
 
     def explore(self, k: int, effort: Effort, runs: int, rng: np.random.Generator) -> Tilted:
         starts = (self.cluster(guess, k, effort, rng) for _ in range(runs) for guess in self._guesses(k, rng))
@@ -91,3 +101,24 @@ def learn(
         whole.cluster(guess.covariance, k, effort, rng),
     )
     return whole.settle(min(starts, key=lambda state: state.volume), rng, rules.max_iter)
+
+
+def tilted_start(
+    X: NDArray[Any], weights: Doubles | None, plain: Mixture, ridge: Doubles, rng: np.random.Generator
+) -> Mixture:
+    """The start for EM from k-means or, if clearly likelier, one from a glance at how the clusters are stretched."""
+    k, (n, d) = len(plain.means), X.shape
+    if not (1 < k <= 40 and 1 < d <= 10 and n > 6 * k * (4 + d) and ridge.all()):
+        return plain
+    some = X[residuals.draw(np.ones(n), weights, (np.arange(size := min(n, 300 + 100 * k)) + rng.random(size)) / size)]
+    found = Learner(some, None, ridge, Rules(5, 1e-2)).glance(k, rng)
+    shared = mixture_of("tied", np.full(k, 1 / k), found.centers, found.covariance)
+    tilted = maximize(MomentRows(some).moments(shared.gaussians, shared.means, full=True), plain.kind, ridge)
+    thinnest = (
+        mixture.covariances.diagonal(axis1=-2, axis2=-1).reshape(-1, d).min(axis=0) for mixture in (tilted, plain)
+    )
+    if ((next(thinnest) < 3 * ridge) & (next(thinnest) >= 3 * ridge)).any():  # it has split on a column of few values
+        return plain
+    rows = MomentRows(X, weights)
+    old, new = (rows.moments(mixture.gaussians, mixture.means, full=False).likelihood for mixture in (plain, tilted))
+    return tilted if new > old + 0.1 else plain

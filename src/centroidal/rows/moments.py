@@ -110,6 +110,10 @@ class MomentRows:
             covariances[:, np.arange(d), np.arange(d)] = variances
         return Moments(totals[:k], anchors, covariances, float(totals[k] / totals[:k].sum()))
 
+    def whole(self, full: bool) -> Moments:
+        """Of all rows, as one cluster."""
+        return self.moments(np.zeros(self.shape[0], np.int32), np.array(self._X[:1], np.float64), full)
+
     def score(self, g: Gaussians, with_odds: bool = False) -> tuple[Labels, Doubles, Doubles]:
         """Each row's likeliest component, its log density and, if asked, the odds of each component."""
         (n, d), k = self.shape, len(g.means)

@@ -88,7 +88,7 @@ def approximate(
     bounded = kernel.name in ("rbf", "laplacian")
     features = Expansion(kernel, sites.points, basis).products(X, np.float32 if bounded else np.float64)
     rows, sums, rank = open_rows(features, weights), MomentRows(features, weights), basis.shape[1]
-    whole = sums.moments(np.zeros(len(X), np.int32), features[:1].astype(np.float64), full=True)
+    whole = sums.whole(full=True)
     mean, covariance = whole.means[0], whole.covariances[0]
     bound = float(np.linalg.eigvalsh(covariance + np.outer(mean, mean))[:-k].sum() * whole.masses[0])
     axes = np.linalg.eigh(covariance)[1][:, ::-1][:, :k]

@@ -1,0 +1,52 @@
+"""Text with a delimiter between its cells, or with spaces."""
+
+import glob
+from pathlib import Path
+
+import duckdb
+
+from centroidal.files.sheet import Sheet, literal
+
+_LONGEST_LINE = 4 * 2**20
+_MOST_HELD = 32 * 2**20  # bytes. A larger file is parsed anew for each pass
+_OPTIONS = (
+    "header = false, all_varchar = true, null_padding = true, comment = '', hive_partitioning = false, "
+    f"max_line_size = {_LONGEST_LINE}, buffer_size = {2 * _LONGEST_LINE}"
+)
+
+
+def _mostly(db: duckdb.DuckDBPyConnection, pattern: str) -> bool:
+    """Whether most of the first rows have a cell that matches."""
+    query = f"SELECT avg(regexp_matches(concat_ws(chr(10), *COLUMNS(*)), {literal(pattern)})::INT)"
+    return (db.execute(f"{query} FROM (FROM parsed LIMIT 200)").fetchall()[0][0] or 0) > 0.5
+
+
+def _parse(db: duckdb.DuckDBPyConnection, text: Path, quotes: bool, delimiter: str | None) -> tuple[str, int]:
+    source, hint = literal(glob.escape(str(text))), f", delim = {literal(delimiter)}" if delimiter else ""
+    delimiter, width = db.execute(
+        f"SELECT Delimiter, len(Columns) FROM sniff_csv({source}, {_OPTIONS}{hint})"
+    ).fetchall()[0]
+    columns = ", ".join(f"'c{at}': 'VARCHAR'" for at in range(width))
+    filled = ", ".join(f"nullif(trim(c{at}), '')" for at in range(width))
+    db.execute(
+        f"""CREATE OR REPLACE VIEW parsed AS FROM read_csv({source}, {_OPTIONS}, auto_detect = false,
+        delim = {literal(delimiter or "")}, quote = '"', escape = '"', columns = {{{columns}}}, parallel = {not quotes})
+        WHERE coalesce({filled}) IS NOT NULL"""
+    )
+    return str(delimiter), width
+
+
+def load(db: duckdb.DuckDBPyConnection, text: Path, quotes: bool, delimiter: str | None = None) -> Sheet:
+    """Every row that has a cell, from a file in UTF-8."""
+    known, query = delimiter is not None, "FROM parsed"
+    delimiter, width = _parse(db, text, quotes, delimiter)
+    for other in ";\t":  # with no header to go by, decimal commas can pass for the delimiter
+        if delimiter == "," and not known and _mostly(db, f"(?m)^-?[0-9.]+{other}-?[0-9]"):
+            delimiter, width = _parse(db, text, quotes, other)
+    number = r"(?:[-+.0-9eE]+|(?i:na|nan|inf))"
+    if width == 1 and not known and _mostly(db, rf"^\s*({number}\s+)+{number}\s*$"):
+        split = r"SELECT regexp_extract_all(c0, '\S+') AS row FROM parsed WHERE NOT starts_with(trim(c0), '#')"
+        delimiter, width = " ", db.sql(f"SELECT max(len(row)) FROM ({split})").fetchall()[0][0]
+        query = f"SELECT {', '.join(f'row[{at + 1}] AS c{at}' for at in range(width))} FROM ({split})"
+    db.execute(f"CREATE {'VIEW' if text.stat().st_size > _MOST_HELD else 'TABLE'} grid AS {query}")
+    return Sheet(db, text.parent, ["text"] * width, delimiter=delimiter)

@@ -1,0 +1,1 @@
+"""From files to answers: one function for each of the command's jobs."""

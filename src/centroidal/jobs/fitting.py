@@ -1,0 +1,152 @@
+"""`centroidal fit`: from a file to its clusters, in the file's own units."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from centroidal.estimators import catalog, checks, saving
+from centroidal.estimators.catalog import Method
+from centroidal.estimators.metrics import metric_named
+from centroidal.estimators.table_model import TableModel, measure_ranges
+from centroidal.files import export
+from centroidal.files.output import check_destinations
+from centroidal.jobs import inputs
+from centroidal.jobs.inputs import FileName, Reading, Source, as_path
+from centroidal.jobs.summary import Summary, summarize
+from centroidal.rows.protocol import Doubles, Labels
+
+_MOST_CURVED = 12  # clusters that -k auto considers for kernel and spectral clustering
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Clusters are numbered from the largest to the smallest, after any fixed centers."""
+
+    model: TableModel
+    labels: Labels  # for each row of the file; -1 if it was skipped, or left uncovered
+    summary: Summary
+
+
+def _choose_k(X: NDArray[Any], source: Source, method: Method, seed: int) -> tuple[int, str, Any]:
+    from centroidal.estimators.spectral import SpectralClustering
+    from centroidal.estimators.sweeps import choose_k
+
+    weights = source.table.weights
+    if method in ("kernel", "spectral") and len(X) > 3:
+        count = min(_MOST_CURVED, len(X) // 2)
+        values = SpectralClustering(count, random_state=seed).fit(X, sample_weight=weights).eigenvalues_[: count + 1]
+        k = 2 + int(((values[2:] + 1e-5) / (values[1:-1] + 1e-5)).argmax()) if len(values) > 2 else 1
+        return k, f"Chose {k} clusters, where the eigenvalues of the neighbor graph jump most.", None
+    points = metric_named(source.metric).points(X) if source.metric in ("cosine", "great_circle") else X
+    choice = choose_k(points, sample_weight=weights, random_state=seed)
+    return choice.k, choice.note, choice
+
+
+def _estimator(method: Method, k: int, seed: int, options: dict[str, Any]) -> Any:
+    model = catalog.estimator_class(method)(k, random_state=seed)
+    for name, value in options.items():
+        if value is not None and name not in model.get_params():
+            raise ValueError(f"--{name.removesuffix('_centers')} does not go with --method {method}.")
+    return model.set_params(**{name: value for name, value in options.items() if value is not None})
+
+
+def _number_by_size(model: Any, X: NDArray[Any], weights: Doubles | None, fixed: int) -> Labels:
+    labels = model.fit_predict(X, sample_weight=weights)
+    sizes = np.bincount(labels + 1, minlength=catalog.cluster_count(model) + 1)[1:]
+    catalog.renumber(model, np.r_[np.arange(fixed), fixed + np.argsort(-sizes[fixed:], kind="stable")])
+    labels = model.predict(X)  # not a renumbering: a tie goes to the smallest new number
+    if hasattr(model, "labels_"):
+        model.labels_ = labels
+    return np.asarray(labels)
+
+
+def _centers(model: Any, X: NDArray[Any], labels: Labels, weights: Doubles | None) -> Doubles:
+    if (centers := getattr(model, "cluster_centers_", getattr(model, "means_", None))) is not None:
+        return np.asarray(centers, np.float64)
+    k, weights = catalog.cluster_count(model), np.ones(len(X)) if weights is None else weights
+    masses = np.bincount(labels, weights, k)
+    return (
+        np.array([np.bincount(labels, column * weights, k) for column in X.T]).T / np.where(masses, masses, 1)[:, None]
+    )
+
+
+def fit_file(
+    path: FileName,
+    k: int | Literal["auto"] | None = None,
+    *,
+    method: Method | None = None,
+    effort: str | None = None,
+    radius: float | None = None,
+    outliers: float | None = None,
+    fixed: FileName | None = None,
+    seed: int = 0,
+    out: FileName | None = None,
+    save: FileName | None = None,
+    report: FileName | None = None,
+    **options: Any,
+) -> Fit:
+    """What ``centroidal fit`` does. The other `options` are those of the command that say how to read the file.
+
+    Returns
+    -------
+    Fit
+        With the ``model``, a `TableModel`; the ``labels`` of the file's rows; and a ``summary``, whose ``facts`` are
+        what ``--json`` prints.
+    """
+    path, reading, (fixed, out, save, report) = Path(path), Reading(**options), map(as_path, (fixed, out, save, report))
+    method = method or ("kmeans" if radius is None and outliers is None else "kcenter")
+    checks.as_choice(method, "method", catalog.CLASSES)
+    if (k is None) == (radius is None):
+        raise ValueError("Give either the number of clusters, as -k N or -k auto, or for k-center a --radius.")
+    check_destinations([(out, export.ENDINGS), (save, ()), (report, (".html", ".htm"))], [path, fixed])
+    with inputs.open_source(path, reading, may_be_globe=method in ("kmeans", "kcenter")) as source:
+        table, weights, notes, choice = source.table, source.table.weights, list(source.notes), None
+        if radius is not None and source.scale == "standard":
+            raise ValueError(
+                "--radius has no meaning on standardized columns. Name coordinates with --lat and --lon, or with "
+                "--xy, or pass --scale none if the columns share one unit."
+            )
+        if source.metric != "euclidean" and method not in ("kmeans", "kcenter"):
+            raise ValueError(f"--method {method} takes no --metric, --lat or --lon: those are for kmeans and kcenter.")
+        given, ranges = (
+            None if fixed is None else inputs.rows_like(fixed, source, reading),
+            measure_ranges(table.values),
+        )
+        X, origin, unit = inputs.standardize(source)
+        held = 0 if given is None else len(given)
+        if k == "auto":
+            k, note, choice = _choose_k(X, source, method, seed)
+            k, notes = max(k, held), [*notes, note]
+        if k is not None and checks.as_count(k, "k") > len(X) + held:
+            raise ValueError(f"There are more clusters ({k:,}) than rows to cluster ({len(X):,}).")
+        settings = {
+            "effort": effort,
+            "radius": radius,
+            "outliers": outliers,
+            "metric": None if source.metric == "euclidean" else source.metric,
+        }
+        estimator = _estimator(
+            method, k or 1, seed, settings | {"fixed_centers": None if given is None else (given - origin) / unit}
+        )
+        labels = _number_by_size(estimator, X, weights, held)
+        centers, count = _centers(estimator, X, labels, weights) * unit + origin, catalog.cluster_count(estimator)
+        centers[:held] = 0 if given is None else given
+        sizes, loads = (np.bincount(labels + 1, by, count + 1)[1:].tolist() for by in (None, weights))
+        model = TableModel(
+            estimator, table.columns, table.fields, table.width, origin, unit, ranges, centers, sizes, loads
+        )
+        summary = summarize(model, source, X, held, notes)
+        if out:
+            inputs.write_rows(
+                table, out, {"cluster": labels} if out.suffix.lower() == ".npy" else catalog.explain(estimator, X)
+            )
+        if save:
+            saving.save(model, save)
+        if report:
+            from centroidal.jobs import reports
+
+            reports.write_fit(report, path.name, model, X, summary, choice)
+    return Fit(model, inputs.spread(table, {"cluster": labels})["cluster"].clip(-1), summary)

@@ -1,0 +1,147 @@
+"""A job's input: the table, the space in which its rows are measured, and further files in that space."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from centroidal.estimators.table_model import standard_units
+from centroidal.files import export
+from centroidal.files.numbers import Decimal
+from centroidal.files.table import Request, Table, open_table
+from centroidal.rows.limits import check_values
+from centroidal.rows.protocol import Doubles
+from centroidal.runtime import progress
+
+FileName = str | os.PathLike[str]
+Scale = Literal["standard", "none"]
+_LATITUDE, _LONGITUDE = re.compile("(?i)lat(itude)?"), re.compile("(?i)lo?ng?|longitude")
+
+
+def as_path(name: FileName | None) -> Path | None:
+    return None if name is None else Path(name)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options that say what to take from a file. Each is the command's option of that name."""
+
+    columns: Sequence[str] | None = None
+    lat: str | None = None
+    lon: str | None = None
+    xy: Sequence[str] | None = None
+    weight: str | None = None
+    scale: Scale | None = None
+    metric: str | None = None
+    decimal: Decimal | None = None
+    sheet: str | None = None
+
+    def request(self) -> Request:
+        if (self.lat is None) != (self.lon is None):
+            raise ValueError("--lat and --lon go together.")
+        if sum(map(bool, (self.columns, self.lat, self.xy))) > 1:
+            raise ValueError("Name the columns once: with --columns, with --lat and --lon, or with --xy.")
+        if self.xy and len(set(self.xy)) not in (2, 3):
+            raise ValueError("--xy takes two columns, or three, such as --xy east,north.")
+        if self.lat and self.metric not in (None, "great_circle"):
+            raise ValueError(f"--lat and --lon are measured along the globe, not by --metric {self.metric}.")
+        if (self.lat or self.xy or self.metric == "great_circle") and self.scale == "standard":
+            raise ValueError("Coordinates are never standardized, which would bend the map: leave out --scale.")
+        if self.scale not in (None, "standard", "none"):
+            raise ValueError(f"scale must be 'standard' or 'none', got {self.scale!r}.")
+        if self.metric == "precomputed":
+            raise ValueError("metric='precomputed' is for the estimators, not for files.")
+        return Request(
+            [self.lat, self.lon] if self.lat and self.lon else self.xy or self.columns,
+            self.weight,
+            self.decimal,
+            self.sheet,
+        )
+
+
+@dataclass(frozen=True)
+class Source:
+    table: Table
+    metric: str
+    scale: Scale
+    notes: list[str]
+
+
+def _on_the_globe(table: Table) -> Table | None:
+    """The table with latitude first, if its two columns are named as latitude and longitude."""
+    if len(table.columns) == 2 and _LONGITUDE.fullmatch(table.columns[0]) and _LATITUDE.fullmatch(table.columns[1]):
+        table = replace(table, values=table.values[:, ::-1], columns=table.columns[::-1], fields=table.fields[::-1])
+    named = len(table.columns) == 2 and _LATITUDE.fullmatch(table.columns[0]) and _LONGITUDE.fullmatch(table.columns[1])
+    return table if named else None
+
+
+def _check_degrees(table: Table) -> None:
+    for at, (most, hint) in enumerate(
+        [(90, "a latitude. Are --lat and --lon swapped?"), (360, "a longitude in degrees.")]
+    ):
+        if len(table.columns) == 2 and (beyond := np.abs(table.values[:, at]) > most).any():
+            row = np.flatnonzero(table.used)[beyond.argmax()] + 1
+            raise ValueError(
+                f"Column {table.columns[at]!r} has {table.values[beyond.argmax(), at]:g} in data row {row}, "
+                f"which is not {hint}"
+            )
+
+
+@contextlib.contextmanager
+def open_source(path: Path, reading: Reading, may_be_globe: bool = True) -> Iterator[Source]:
+    progress.report("reading", 0, 0)
+    with open_table(path, reading.request()) as table:
+        metric, notes = reading.metric or ("great_circle" if reading.lat else "euclidean"), table.notes
+        named = None if reading.lat or reading.xy else _on_the_globe(table)
+        if named and (metric == "great_circle" or (may_be_globe and not (reading.metric or reading.scale))):
+            table, metric = named, "great_circle"
+        if metric == "great_circle":
+            _check_degrees(table)
+        plain = not table.mixed_units or reading.xy or named or metric in ("great_circle", "cosine", "hamming")
+        scale = reading.scale or ("none" if plain else "standard")
+        n, d = table.values.shape
+        how = ", each standardized" if scale == "standard" else ", as places on the globe" * (metric == "great_circle")
+        yield Source(
+            table, metric, scale, [f"Used {n:,} row{'s' * (n > 1)} and {d:,} column{'s' * (d > 1)}{how}.", *notes]
+        )
+
+
+def standardize(source: Source) -> tuple[NDArray[Any], Doubles, Doubles]:
+    """The rows as they are measured, the origin and the unit. To save memory, it may overwrite the table's values."""
+    values, d = source.table.values, len(source.table.columns)
+    check_values(values, "The data")
+    if source.scale == "none":
+        return values, np.zeros(d), np.ones(d)
+    origin, unit = standard_units(values, source.table.weights)
+    scaled = np.subtract(values, origin, out=values if values.flags.writeable and values.dtype == np.float64 else None)
+    return np.divide(scaled, unit, out=scaled), origin, unit
+
+
+def rows_like(path: Path, source: Source, reading: Reading) -> NDArray[Any]:
+    """All rows of a file of centers, none of which may be skipped."""
+    with open_table(path, Request(source.table.fields, None, reading.decimal), source.table.width) as table:
+        if not table.used.all():
+            raise ValueError(f"{path} lacks a value in data row {table.used.argmin() + 1}.")
+        if len(table.columns) != len(source.table.columns):
+            raise ValueError(f"{path} has {len(table.columns)} columns, but the data has {len(source.table.columns)}.")
+        return np.array(table.values)
+
+
+def spread(table: Table, found: export.Columns) -> dict[str, NDArray[Any]]:
+    """Values for the rows in use, as values for all of the file's rows."""
+    columns = {}
+    for name, values in found.items():
+        columns[name] = np.full(len(table.used), np.nan if values.dtype.kind == "f" else export.BLANK, values.dtype)
+        columns[name][table.used] = np.where(values < 0, export.BLANK, values) if name == "runner_up" else values
+    return columns
+
+
+def write_rows(table: Table, path: Path, found: export.Columns) -> None:
+    progress.report("writing", 0, 0)
+    export.export(table.sheet(path.suffix.lower() != ".npy"), path, spread(table, found))

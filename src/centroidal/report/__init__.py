@@ -1,0 +1,1 @@
+"""One offline HTML page of text, tables and pictures."""
