@@ -44,6 +44,23 @@ def test_other_spellings_give_the_same_result(save, spelling):
     assert fit(save(SPELLINGS[spelling], "it's [a] *.csv")) == fit(save(CLEAN))
 
 
+@pytest.mark.parametrize(
+    "content", [*SPELLINGS.values(), CLEAN, CLEAN[:-1], "\n\n ,\n" + CLEAN, CLEAN + "0099,short\n"], ids=lambda _: ""
+)
+def test_large_files_are_treated_as_small_ones(save, monkeypatch, tmp_path, content):
+    expected = fit(save(content), "--out", "held.csv")
+    monkeypatch.setattr("centroidal.files.delimited._MOST_HELD", 0)
+    assert fit("table.csv", "--out", "streamed.csv") == expected
+    assert (tmp_path / "streamed.csv").read_bytes() == (tmp_path / "held.csv").read_bytes()
+    assert "'lots' in data row 61" in run("fit", save(CLEAN + "0099,x,lots,1\n"), "-k", 2).stderr
+
+
+def test_k_means_does_not_wait_for_scikit_learn(save, python):
+    commands = [["fit", str(save(CLEAN)), "-k", "auto", "--save", "m.npz"], ["predict", "m.npz", "table.csv"]]
+    script = f"import sys; from command import succeed; [succeed(*c) for c in {commands!r}]; print(list(sys.modules))"
+    assert "sklearn" not in python(script)
+
+
 @pytest.mark.parametrize("line", ["{} {}\n", "  {:9}  {:9}\n", "{};{}\n"])
 def test_bare_numbers(save, line):
     text = "".join(line.format(*row) for row in VALUES)

@@ -171,3 +171,8 @@ def test_the_scientist(save):
 def test_options_that_do_not_fit_get_one_message(save, arguments, message):
     assert message in refusal("fit", save(CLEAN), *arguments)
     assert os.listdir() == ["table.csv"]
+
+
+@pytest.mark.parametrize("name", ["penguins", "credit_card", "winequality_red"])
+def test_k_auto_does_not_slice_real_tables(data, name):
+    assert 2 <= fit(data / "tables" / f"{name}.csv", k="auto")["k"] <= 5

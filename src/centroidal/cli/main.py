@@ -79,7 +79,7 @@ def fit(
         result = fit_file(
             data, count, method=method, effort=effort, radius=radius, outliers=outliers, fixed=fixed, seed=seed,
             out=out, save=save, report=report, columns=options.split(columns), scale=scale, lat=lat, lon=lon,
-            xy=options.split(xy), weight=weight, metric=metric, decimal=decimal, sheet=sheet,
+            xy=options.split(xy), weight=weight, metric=metric, decimal=decimal, sheet=sheet, bare=True,
         )  # fmt: skip
     terminal.show_fit(result.summary, as_json, aside=out == _STANDARD)
     terminal.conclude([], out, save, report)

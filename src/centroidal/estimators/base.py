@@ -1,4 +1,4 @@
-"""What all estimators share: scikit-learn's conventions for columns, and for fitting and using in one call."""
+"""What all estimators share: scikit-learn's conventions."""
 
 import warnings
 from typing import Any
@@ -7,32 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from centroidal.estimators import checks
+from centroidal.estimators.bare.columns import ColumnChecker
 from centroidal.rows.protocol import Labels
 
 
-class Estimator(BaseEstimator):
-    def _as_data(self, X: Any) -> Any:
-        return checks.as_data(X)
-
-    def _match_columns(self, X: Any, data: Any, reset: bool) -> None:
-        """Record or check the count and names of the columns. Bare arrays skip scikit-learn's slower general check."""
-        if isinstance(X, np.ndarray) and not hasattr(self, "feature_names_in_"):
-            if reset:
-                self.n_features_in_ = data.shape[1]
-            if self.__dict__.get("n_features_in_") == data.shape[1]:
-                return
-        validate_data(self, X if hasattr(X, "columns") else data, reset=reset, skip_check_array=True)
-
-    def _new_data(self, X: ArrayLike) -> Any:
-        """Rows for a fitted model."""
-        if not hasattr(self, "n_features_in_"):
-            check_is_fitted(self)
-        data = self._as_data(X)
-        self._match_columns(X, data, reset=False)
-        return data
+class Estimator(ColumnChecker, BaseEstimator):
+    pass
 
 
 class DenseEstimator(Estimator):

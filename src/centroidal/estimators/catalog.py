@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from centroidal.estimators.bare.kmeans import BareKMeans
 from centroidal.estimators.metrics import metric_named
 from centroidal.kernels.cpu import matrix
 from centroidal.rows.homes import open_rows
@@ -24,7 +25,9 @@ CLASSES: dict[Method, str] = {
 }
 
 
-def estimator_class(method: Method) -> Any:
+def estimator_class(method: Method, bare: bool = False) -> Any:
+    if bare and method == "kmeans":
+        return BareKMeans
     return getattr(import_module(f"centroidal.estimators.{method}"), CLASSES[method])
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics import adjusted_rand_score
 
 from centroidal.estimators import catalog, checks
 from centroidal.rows.protocol import Doubles, Labels
@@ -51,6 +50,8 @@ def compare(
     Comparison
         With ``methods``, ``models``, ``labels``, ``seconds`` and ``agreement``. It prints as a table.
     """
+    from sklearn.metrics import adjusted_rand_score
+
     data, seed = checks.as_matrix(X), int(checks.as_generator(random_state).integers(2**32))
     k, weights = checks.as_cluster_count(n_clusters, len(data)), checks.as_weights(sample_weight, len(data))
     checks.check_finite(data)

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from centroidal.estimators import checks
-from centroidal.estimators.centers import CenterModel, Init
+from centroidal.estimators.bare.centers import Init
+from centroidal.estimators.centers import CenterModel
 from centroidal.estimators.metrics import MetricName, metric_named
 from centroidal.methods.draft import sample
 from centroidal.methods.kmeans import kmeans

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_is_fitted
 
+from centroidal.estimators.bare.kmeans import BareKMeans
 from centroidal.files import archive
 from centroidal.methods.minibatch import Stream
 
@@ -46,8 +46,10 @@ def _encode(value: Any, arrays: dict[str, NDArray[Any]], name: str) -> Any:
         return {"random_state": _encode(value.get_state(legacy=False), arrays, name)}
     if isinstance(value, Stream):
         return {"stream": _encode(dataclasses.asdict(value), arrays, name)}
-    if type(value).__name__ in _CLASSES and type(value).__module__.startswith("centroidal."):
-        return {"model": [type(value).__name__, _encode(vars(value), arrays, name)]}
+    if (kind := type(value).__name__.removeprefix("Bare")) in _CLASSES and type(value).__module__.startswith(
+        "centroidal."
+    ):
+        return {"model": [kind, _encode(vars(value), arrays, name)]}
     array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
     if array.ndim == 1 and all(isinstance(item, str) for item in array[:1]) and array.dtype.kind in "OU":
         return {"strings": array.tolist()}
@@ -69,9 +71,11 @@ def _check_shapes(model: Any, axes: dict[str, str]) -> None:
                 raise ValueError(f"{name} has the shape {getattr(model, name).shape}")
 
 
-def _model(name: str, state: dict[str, Any]) -> Any:
+def _model(bare: bool, name: str, state: dict[str, Any]) -> Any:
     module, axes = _CLASSES[name]
-    kind = getattr(import_module(f"centroidal.estimators.{module}"), name)
+    kind: Any = (
+        BareKMeans if bare and name == "KMeans" else getattr(import_module(f"centroidal.estimators.{module}"), name)
+    )
     if any(key.startswith("__") or callable(getattr(kind, key, None)) for key in state):
         raise ValueError("an attribute has the name of a method")
     model = object.__new__(kind) if name == "TableModel" else kind()  # a later parameter gets its default
@@ -84,15 +88,15 @@ def _bits(state: dict[str, Any]) -> Any:
     return getattr(np.random, _GENERATORS[_GENERATORS.index(state["bit_generator"])])()
 
 
-def _decode(value: Any, arrays: archive.Arrays) -> Any:
+def _decode(value: Any, arrays: archive.Arrays, bare: bool) -> Any:
     if isinstance(value, list):
-        return [_decode(item, arrays) for item in value]
+        return [_decode(item, arrays, bare) for item in value]
     if not isinstance(value, dict):
         return value
     ((tag, content),) = value.items()
     if tag == "dict":
-        return {key: _decode(item, arrays) for key, item in content.items()}
-    content = _decode(content, arrays)
+        return {key: _decode(item, arrays, bare) for key, item in content.items()}
+    content = _decode(content, arrays, bare)
     if tag == "generator":
         generator = np.random.default_rng(_bits(content))
         generator.bit_generator.state = content
@@ -106,7 +110,7 @@ def _decode(value: Any, arrays: archive.Arrays) -> Any:
         "array": arrays.__getitem__,
         "strings": lambda names: np.array(names, object),
         "stream": lambda fields: Stream(**fields),
-        "model": lambda pair: _model(*pair),
+        "model": lambda pair: _model(bare, *pair),
     }
     return makers[tag](content)
 
@@ -117,18 +121,23 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     A model with a callable among its parameters cannot be saved. The file holds the model's attributes, which for
     `KCenter`, `KernelKMeans` and `SpectralClustering` include rows of the data.
     """
-    if type(model).__name__ not in _CLASSES:
+    if type(model).__name__ not in _CLASSES or not type(model).__module__.startswith("centroidal."):
         raise TypeError(f"Only Centroidal's own models can be saved, not {type(model).__name__}.")
     if not dataclasses.is_dataclass(model):
-        check_is_fitted(model)
+        model._check_fitted()
     arrays: dict[str, NDArray[Any]] = {}
     archive.write(Path(path), _encode(model, arrays, "model"), arrays)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Read what `save`, or the command's ``--save``, has written. A damaged or newer file raises ValueError."""
-    model, arrays = archive.read(Path(path))
+    return read_model(Path(path), bare=False)
+
+
+def read_model(path: Path, bare: bool) -> Any:
+    """If `bare`, a `KMeans` comes without scikit-learn's base classes."""
+    model, arrays = archive.read(path)
     try:
-        return _model(*_decode(model["model"], arrays))
+        return _model(bare, *_decode(model["model"], arrays, bare))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError(f"{path} is damaged: {error!r:.200}") from error

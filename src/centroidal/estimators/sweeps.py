@@ -84,9 +84,9 @@ def choose_k(
     Returns
     -------
     Choice
-        ``k`` is the middle one of the three ``votes``, or 1 if its clusters do not stand out from noise, whatever `ks`
-        holds. ``agree`` and ``note`` say whether the votes differ. ``costs``, ``silhouettes`` and ``bics`` run along
-        ``ks``.
+        ``k`` is the middle one of the three ``votes``; the silhouette's, if that finds the middle one's clusters poorly
+        separated; or 1 if they do not stand out from noise, whatever `ks` holds. ``agree`` and ``note`` say whether the
+        votes differ. ``costs``, ``silhouettes`` and ``bics`` run along ``ks``.
     """
     data = checks.as_data(X)
     n = data.shape[0]

@@ -20,15 +20,18 @@ def _size(column: NDArray[Any]) -> float:
 
 def measure_ranges(values: NDArray[Any]) -> Doubles:
     """Each column's lowest, usual and highest value."""
-    limits.check_values(values, "The data")
-    usual = [_size(column) for column in values[:: 1 + values.size // 2**22].T]
-    return np.array([values.min(axis=0), usual, values.max(axis=0)], np.float64)
+    low, high = values.min(axis=0).astype(np.float64), values.max(axis=0).astype(np.float64)
+    if not np.maximum(-low, high).max() <= limits.LARGEST:
+        limits.check_values(values, "The data")
+    return np.array([low, [_size(column) for column in values[:: 1 + values.size // 2**22].T], high])
 
 
 def standard_units(values: NDArray[Any], weights: Doubles | None) -> tuple[Doubles, Doubles]:
     """Each column's mean and standard deviation; for a constant column, its value and 1."""
     origins, units = np.empty(values.shape[1]), np.empty(values.shape[1])
     for at, column in enumerate(values.T):
+        if not max(-float(column.min()), float(column.max())) <= limits.LARGEST:
+            limits.check_values(values, "The data")
         gaps = column - np.float64(column[0])
         widest = max(gaps.max(), -gaps.min()) or 1.0
         gaps /= widest  # so that squares stay in range

@@ -1,11 +1,12 @@
 """Text with a delimiter between its cells, or with spaces."""
 
+import functools
 import glob
 from pathlib import Path
 
 import duckdb
 
-from centroidal.files.sheet import Sheet, literal
+from centroidal.files.sheet import Lines, Sheet, literal
 
 _LONGEST_LINE = 4 * 2**20
 _MOST_HELD = 32 * 2**20  # bytes. A larger file is parsed anew for each pass
@@ -21,19 +22,21 @@ def _mostly(db: duckdb.DuckDBPyConnection, pattern: str) -> bool:
     return (db.execute(f"{query} FROM (FROM parsed LIMIT 200)").fetchall()[0][0] or 0) > 0.5
 
 
-def _parse(db: duckdb.DuckDBPyConnection, text: Path, quotes: bool, delimiter: str | None) -> tuple[str, int]:
-    source, hint = literal(glob.escape(str(text))), f", delim = {literal(delimiter)}" if delimiter else ""
-    delimiter, width = db.execute(
-        f"SELECT Delimiter, len(Columns) FROM sniff_csv({source}, {_OPTIONS}{hint})"
-    ).fetchall()[0]
+def _query(text: Path, quotes: bool, delimiter: str, width: int, skip: int) -> str:
     columns = ", ".join(f"'c{at}': 'VARCHAR'" for at in range(width))
     filled = ", ".join(f"nullif(trim(c{at}), '')" for at in range(width))
-    db.execute(
-        f"""CREATE OR REPLACE VIEW parsed AS FROM read_csv({source}, {_OPTIONS}, auto_detect = false,
-        delim = {literal(delimiter or "")}, quote = '"', escape = '"', columns = {{{columns}}}, parallel = {not quotes})
+    return f"""FROM read_csv({literal(glob.escape(str(text)))}, {_OPTIONS}, auto_detect = false, skip = {skip},
+        delim = {literal(delimiter)}, quote = '"', escape = '"', columns = {{{columns}}}, parallel = {not quotes})
         WHERE coalesce({filled}) IS NOT NULL"""
-    )
-    return str(delimiter), width
+
+
+def _parse(db: duckdb.DuckDBPyConnection, text: Path, quotes: bool, delimiter: str | None) -> tuple[str, int]:
+    source, hint = literal(glob.escape(str(text))), f", delim = {literal(delimiter)}" if delimiter else ""
+    found, width = db.execute(f"SELECT Delimiter, len(Columns) FROM sniff_csv({source}, {_OPTIONS}{hint})").fetchall()[
+        0
+    ]
+    db.execute(f"CREATE OR REPLACE VIEW parsed AS {_query(text, quotes, found, width, 0)}")
+    return found, width
 
 
 def load(db: duckdb.DuckDBPyConnection, text: Path, quotes: bool, delimiter: str | None = None) -> Sheet:
@@ -48,5 +51,8 @@ def load(db: duckdb.DuckDBPyConnection, text: Path, quotes: bool, delimiter: str
         split = r"SELECT regexp_extract_all(c0, '\S+') AS row FROM parsed WHERE NOT starts_with(trim(c0), '#')"
         delimiter, width = " ", db.sql(f"SELECT max(len(row)) FROM ({split})").fetchall()[0][0]
         query = f"SELECT {', '.join(f'row[{at + 1}] AS c{at}' for at in range(width))} FROM ({split})"
-    db.execute(f"CREATE {'VIEW' if text.stat().st_size > _MOST_HELD else 'TABLE'} grid AS {query}")
-    return Sheet(db, text.parent, ["text"] * width, delimiter=delimiter)
+    large, lines = text.stat().st_size > _MOST_HELD, None
+    db.execute(f"CREATE {'VIEW' if large else 'TABLE'} grid AS {query}")
+    if large and not quotes and delimiter != " ":
+        lines = Lines(text, delimiter, functools.partial(_query, text, quotes, delimiter, width))
+    return Sheet(db, text.parent, ["text"] * width, delimiter=delimiter, lines=lines)

@@ -1,5 +1,6 @@
 """A sheet's rows as they were, with further columns, in the format that the output's name asks for."""
 
+import collections
 import contextlib
 import csv
 import datetime
@@ -34,22 +35,46 @@ def _free_names(wanted: Sequence[str], names: list[str]) -> list[str]:
     return [name + ending for name in wanted]
 
 
-def _write_text(sheet: Sheet, query: str, header: Sequence[str | None] | None, path: Path) -> None:
+def _is_verbatim(sheet: Sheet, count: int, delimiter: str) -> bool:
+    """Whether each line below the header is a full row, which can be copied as it is."""
+    if not sheet.lines or delimiter != sheet.delimiter:
+        return False
+    ends = marks = 0
+    with sheet.lines.path.open("rb") as file:
+        collections.deque(itertools.islice(file, sheet.lines.above), 0)
+        while block := file.read(2**18):
+            codes, open_end = np.frombuffer(block, np.uint8), not block.endswith(b"\n")
+            ends += int(np.count_nonzero(codes == ord("\n")))
+            marks += int(np.count_nonzero(codes == ord(delimiter)))
+    return bool(ends + open_end == count and marks == count * (sheet.width - 1))
+
+
+def _write_text(
+    sheet: Sheet, queries: tuple[str, str], count: int, header: Sequence[str | None] | None, path: Path
+) -> None:
+    """The queries give whole rows, and their `count` further cells alone."""
     packer = streams.PACKERS.get(path.suffix.lower())
     ending = (path.with_suffix("") if packer else path).suffix.lower()
     delimiter = "\t" if ending == ".tsv" else "," if ending == ".csv" and sheet.delimiter == " " else sheet.delimiter
-    options = "FORMAT json" if ending in (".jsonl", ".ndjson") else f"HEADER false, DELIMITER {literal(delimiter)}"
-    sheet.db.execute(f"COPY ({query}) TO {literal(body := sheet.folder / 'body')} ({options})")
+    as_json = ending in (".jsonl", ".ndjson")
+    lines = sheet.lines if not as_json and _is_verbatim(sheet, count, delimiter) else None
+    options = "FORMAT json" if as_json else f"HEADER false, DELIMITER {literal(delimiter)}"
+    sheet.db.execute(f"COPY ({queries[bool(lines)]}) TO {literal(body := sheet.folder / 'body')} ({options})")
     with contextlib.ExitStack() as stack:
         target: Any = sys.stdout
         if path != streams.STANDARD:
-            encoding = "utf-8" if "json" in options else sheet.encoding
-            target = stack.enter_context(
-                (packer or open)(stack.enter_context(replacing(path)), "wt", encoding=encoding, newline="")
-            )
-        if header and "json" not in options:
+            draft, encoding = stack.enter_context(replacing(path)), "utf-8" if as_json else sheet.encoding
+            target = stack.enter_context((packer or open)(draft, "wt", encoding=encoding, newline=""))
+        if header and not as_json:
             csv.writer(target, delimiter=delimiter, lineterminator="\n").writerow(header)
-        shutil.copyfileobj(stack.enter_context(body.open(encoding="utf-8", newline="")), target, 2**20)
+        cells = stack.enter_context(body.open(encoding="utf-8", newline=""))
+        if lines:
+            rows = itertools.islice(stack.enter_context(lines.path.open(encoding="utf-8")), lines.above, None)
+            while some := "".join(itertools.islice(rows, 4096)):
+                pairs = zip(some.removesuffix("\n").split("\n"), itertools.islice(cells, 4096), strict=True)
+                target.write("".join(map(delimiter.join, pairs)))
+        else:
+            shutil.copyfileobj(cells, target, 2**20)
 
 
 def _from_text(cell: Any) -> Any:
@@ -120,4 +145,5 @@ def export(sheet: Sheet, path: Path, extra: Columns, order: NDArray[np.int64] | 
         with replacing(path) as draft:
             _write_workbook(itertools.chain([header] if header else [], _workbook_rows(sheet, query, order)), draft)
     else:
-        _write_text(sheet, query, header, path)
+        further = f"SELECT {', '.join(cells[sheet.width :])} FROM extra"
+        _write_text(sheet, (query, further), len(first if order is None else ()), header, path)

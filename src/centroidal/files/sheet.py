@@ -5,7 +5,8 @@ Columns are c0, c1 ..., and rows keep their order, so nothing from the file ever
 
 import contextlib
 import dataclasses
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,22 @@ import duckdb
 from numpy.typing import NDArray
 
 from centroidal.runtime import pool
+
+
+@dataclasses.dataclass
+class Lines:
+    """A large text file with no quotes, in which each line that is not blank is a row."""
+
+    path: Path
+    delimiter: str
+    query: Callable[[int], str]  # for the rows below so many lines. Unlike OFFSET, it lets several threads parse
+    above: int = 0
+
+    def skip(self, rows: int) -> str:
+        with self.path.open(encoding="utf-8") as file:
+            filled = (at for at, line in enumerate(file, 1) if line.strip(f" \u00a0\n{self.delimiter}"))
+            self.above = max(itertools.islice(filled, rows), default=0)
+        return self.query(self.above)
 
 
 @dataclasses.dataclass
@@ -24,6 +41,7 @@ class Sheet:
     delimiter: str = ","
     encoding: str = "utf-8"
     typed: Sequence[Sequence[Any]] | None = None  # a workbook's own values, for the rows of `cells`
+    lines: Lines | None = None
     notes: list[str] = dataclasses.field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -35,7 +53,8 @@ class Sheet:
 
     def skip(self, count: int) -> None:
         """Say how many rows stand above the data."""
-        self.db.execute(f"CREATE OR REPLACE VIEW cells AS FROM grid {f'OFFSET {count}' if count else ''}")
+        query = f"FROM grid OFFSET {count}" if count else "FROM grid"
+        self.db.execute(f"CREATE OR REPLACE VIEW cells AS {self.lines.skip(count) if self.lines else query}")
         self.typed = self.typed and self.typed[count:]
 
     def rows(self, count: int) -> list[tuple[Any, ...]]:

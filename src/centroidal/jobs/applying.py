@@ -36,10 +36,10 @@ class Selection:
 
 def load_model(path: Path) -> tuple[Any, list[str], int | None]:
     """A saved model, the columns that it takes from a file, and that file's width if they go by place."""
-    model = saving.load(path)
+    model = saving.read_model(path, bare=True)
     if isinstance(model, TableModel):
         return model, model.fields, model.width
-    if "precomputed" in [value for value in model.get_params().values() if isinstance(value, str)]:
+    if "precomputed" in [value for value in vars(model).values() if isinstance(value, str)]:
         raise ValueError(f"{path} was fitted on a precomputed matrix, so it takes no rows from a file.")
     names, d = vars(model).pop("feature_names_in_", None), model.n_features_in_
     return (model, column_names(None, d), d) if names is None else (model, names.tolist(), None)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from centroidal.estimators import catalog, checks, saving
 from centroidal.estimators.catalog import Method
 from centroidal.estimators.metrics import metric_named
+from centroidal.estimators.sweeps import choose_k
 from centroidal.estimators.table_model import TableModel, measure_ranges
 from centroidal.files import export
 from centroidal.files.output import check_destinations
@@ -31,13 +32,14 @@ class Fit:
 
 
 def _choose_k(X: NDArray[Any], source: Source, method: Method, seed: int) -> tuple[int, str, Any]:
-    from centroidal.estimators.spectral import SpectralClustering
-    from centroidal.estimators.sweeps import choose_k
-
     weights = source.table.weights
     if method in ("kernel", "spectral") and len(X) > 3:
         count = min(_MOST_CURVED, len(X) // 2)
-        values = SpectralClustering(count, random_state=seed).fit(X, sample_weight=weights).eigenvalues_[: count + 1]
+        values = (
+            catalog.estimator_class("spectral")(count, random_state=seed)
+            .fit(X, sample_weight=weights)
+            .eigenvalues_[: count + 1]
+        )
         k = 2 + int(((values[2:] + 1e-5) / (values[1:-1] + 1e-5)).argmax()) if len(values) > 2 else 1
         return k, f"Chose {k} clusters, where the eigenvalues of the neighbor graph jump most.", None
     points = metric_named(source.metric).points(X) if source.metric in ("cosine", "great_circle") else X
@@ -45,16 +47,18 @@ def _choose_k(X: NDArray[Any], source: Source, method: Method, seed: int) -> tup
     return choice.k, choice.note, choice
 
 
-def _estimator(method: Method, k: int, seed: int, options: dict[str, Any]) -> Any:
-    model = catalog.estimator_class(method)(k, random_state=seed)
+def _estimator(method: Method, k: int, seed: int, bare: bool, options: dict[str, Any]) -> Any:
+    model = catalog.estimator_class(method, bare)(k, random_state=seed)
     for name, value in options.items():
-        if value is not None and name not in model.get_params():
+        if value is not None and name not in vars(model):
             raise ValueError(f"--{name.removesuffix('_centers')} does not go with --method {method}.")
-    return model.set_params(**{name: value for name, value in options.items() if value is not None})
+    vars(model).update({name: value for name, value in options.items() if value is not None})
+    return model
 
 
 def _number_by_size(model: Any, X: NDArray[Any], weights: Doubles | None, fixed: int) -> Labels:
-    labels = model.fit_predict(X, sample_weight=weights)
+    model.fit(X, sample_weight=weights)
+    labels = model.labels_ if hasattr(model, "labels_") else model.predict(X)
     sizes = np.bincount(labels + 1, minlength=catalog.cluster_count(model) + 1)[1:]
     catalog.renumber(model, np.r_[np.arange(fixed), fixed + np.argsort(-sizes[fixed:], kind="stable")])
     labels = model.predict(X)  # not a renumbering: a tie goes to the smallest new number
@@ -86,9 +90,12 @@ def fit_file(
     out: FileName | None = None,
     save: FileName | None = None,
     report: FileName | None = None,
+    bare: bool = False,
     **options: Any,
 ) -> Fit:
     """What ``centroidal fit`` does. The other `options` are those of the command that say how to read the file.
+
+    With `bare`, a k-means estimator comes without scikit-learn's methods, which saves the second that its import takes.
 
     Returns
     -------
@@ -129,7 +136,7 @@ def fit_file(
             "metric": None if source.metric == "euclidean" else source.metric,
         }
         estimator = _estimator(
-            method, k or 1, seed, settings | {"fixed_centers": None if given is None else (given - origin) / unit}
+            method, k or 1, seed, bare, settings | {"fixed_centers": None if given is None else (given - origin) / unit}
         )
         labels = _number_by_size(estimator, X, weights, held)
         centers, count = _centers(estimator, X, labels, weights) * unit + origin, catalog.cluster_count(estimator)

@@ -15,7 +15,7 @@ from centroidal.estimators.table_model import standard_units
 from centroidal.files import export
 from centroidal.files.numbers import Decimal
 from centroidal.files.table import Request, Table, open_table
-from centroidal.rows.limits import check_values
+from centroidal.rows.products import by_blocks
 from centroidal.rows.protocol import Doubles
 from centroidal.runtime import progress
 
@@ -113,14 +113,12 @@ def open_source(path: Path, reading: Reading, may_be_globe: bool = True) -> Iter
 
 
 def standardize(source: Source) -> tuple[NDArray[Any], Doubles, Doubles]:
-    """The rows as they are measured, the origin and the unit. To save memory, it may overwrite the table's values."""
+    """The rows as they are measured, the origin and the unit."""
     values, d = source.table.values, len(source.table.columns)
-    check_values(values, "The data")
     if source.scale == "none":
         return values, np.zeros(d), np.ones(d)
     origin, unit = standard_units(values, source.table.weights)
-    scaled = np.subtract(values, origin, out=values if values.flags.writeable and values.dtype == np.float64 else None)
-    return np.divide(scaled, unit, out=scaled), origin, unit
+    return by_blocks(values, 1 + 2**15 // d, lambda block: (block - origin) / unit), origin, unit
 
 
 def rows_like(path: Path, source: Source, reading: Reading) -> NDArray[Any]:

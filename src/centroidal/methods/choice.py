@@ -131,10 +131,12 @@ def choose(rows: Rows, ks: Indices, rng: np.random.Generator) -> Choice:
         "silhouette": int(ks[np.nan_to_num(silhouettes, nan=-2).argmax()]),
         "bic": int(ks[bics.argmin()]),
     }
-    k = sorted(votes.values())[1]  # the majority's, if there is one
+    k = middle = sorted(votes.values())[1]  # the majority's, if there is one
+    if k > 1 and silhouettes[ks == k][0] < min(0.5, 0.9 * np.nanmax(silhouettes)):  # they only slice a continuum
+        k = votes["silhouette"]
     agree, said = len(set(votes.values())) == 1, ", ".join(f"{name} {vote}" for name, vote in votes.items())
     note = f"k = {k}: " + ("the elbow, the silhouette and BIC agree." if agree else f"the evidence disagrees ({said}).")
-    if k > 1 and not _is_clustered(rows, k, costs[ks == k][0] / variance, rng):
+    if k > 1 and not _is_clustered(rows, middle, costs[ks == middle][0] / variance, rng):
         k, agree, note = 1, False, f"k = 1: the data has no clusters that stand out from noise ({said})."
     elif k == ks[-1] > ks[0] and costs[-1] > 0:
         note += " That is the largest k tried, so try larger ones."
