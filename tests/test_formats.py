@@ -13,6 +13,8 @@ import polars as pl
 import pytest
 from command import ADDED, CLEAN, GROUPS, LINES, VALUES, fit, refusal, rows_of
 
+import centroidal as cd
+
 FRAME = pl.DataFrame(
     {"id": [line[0] for line in LINES[1:]], "name": "=1+1", "income": VALUES[:, 0], "rate": VALUES[:, 1]}
 )
@@ -97,6 +99,22 @@ def test_a_column_of_vectors_is_not_scaled(save, kind):
     result = fit("in.parquet", "--out", "out.csv.gz")
     assert (result["columns"], result["scale"], result["rows_skipped"]) == (["v[0]", "v[1]"], "none", 1)
     assert pl.read_csv("out.csv.gz")["cluster"].to_list() == [*GROUPS, None]
+
+
+def test_an_array_stands_in_for_a_column_of_vectors(save):
+    pl.DataFrame({"v": VALUES.tolist()}).write_parquet("in.parquet")
+    np.save("same.npy", VALUES)
+    cd.fit_file("in.parquet", 3, save="m.npz")
+    cd.fit_file("same.npy", 3, save="array.npz")
+    for model, rows in (("m.npz", "same.npy"), ("array.npz", "in.parquet")):
+        assert cd.predict_file(model, rows).columns["cluster"].tolist() == GROUPS.tolist()
+
+
+def test_a_mostly_empty_column_costs_no_rows(save):
+    FRAME.with_columns(bonus=pl.Series([5, 7, *[None] * 58])).write_csv("in.csv")
+    result = cd.fit_file("in.csv", 3)
+    assert result.labels.tolist() == GROUPS.tolist()
+    assert "bonus (mostly empty)" in result.summary.notes[1]
 
 
 def test_its_own_output_gives_the_same_result(save):

@@ -164,7 +164,10 @@ def test_plain_is_farthest_first():
     assert (model.radius_, model.witness_) == (walk.radii[-1], walk.witness)
 
 
-@pytest.mark.parametrize(("n", "d", "k", "gain"), [(40_000, 2, 30, 0.8), (8000, 20, 10, 0.92), (20_000, 2, 1500, 0.88)])
+@pytest.mark.parametrize(
+    ("n", "d", "k", "gain"),
+    [(40_000, 2, 30, 0.8), (8000, 20, 10, 0.92), (20_000, 60, 40, 0.95), (20_000, 2, 1500, 0.88)],
+)
 def test_the_search_gains_at_any_size_and_thread_count(n, d, k, gain):
     X = uniform(n, d)
     model = cd.KCenter(k, random_state=0).fit(X)

@@ -72,7 +72,7 @@ def test_surplus_components_join_their_nearest():
     assert same_partition(fit(X).labels_, np.arange(400) < 200)
 
 
-@pytest.mark.parametrize(("n", "d"), [(60, 2), (700, 2), (1500, 30)])
+@pytest.mark.parametrize(("n", "d"), [(60, 2), (700, 2), (2200, 30)])
 def test_given_affinities_have_the_eigenvalues_of_a_dense_solver(n, d):
     X = blobs(n, d, 3, spread=0.7)
     near = kneighbors_graph(X, 12, include_self=True).toarray()
@@ -103,6 +103,11 @@ def test_weights_count_as_copies_on_any_threads():
         repeated = fit(X.repeat(weights, axis=0), 3)
     np.testing.assert_array_equal(weighted.labels_, repeated.predict(X))
     np.testing.assert_array_equal(weighted.eigenvalues_, repeated.eigenvalues_)
+
+
+def test_weak_links_in_many_columns_converge():
+    X = np.random.default_rng(0).lognormal(0, 1.5, (2600, 12))
+    assert (np.diff(fit(X, 4).eigenvalues_) >= 0).all()  # warnings are errors
 
 
 def test_public_shapes(data):

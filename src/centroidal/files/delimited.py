@@ -2,10 +2,12 @@
 
 import functools
 import glob
+import re
 from pathlib import Path
 
 import duckdb
 
+from centroidal.files import streams
 from centroidal.files.sheet import Lines, Sheet, literal
 
 _LONGEST_LINE = 4 * 2**20
@@ -17,9 +19,9 @@ _OPTIONS = (
 
 
 def _mostly(db: duckdb.DuckDBPyConnection, pattern: str) -> bool:
-    """Whether most of the first rows have a cell that matches."""
-    query = f"SELECT avg(regexp_matches(concat_ws(chr(10), *COLUMNS(*)), {literal(pattern)})::INT)"
-    return (db.execute(f"{query} FROM (FROM parsed LIMIT 200)").fetchall()[0][0] or 0) > 0.5
+    """Whether most of the first rows have a cell, among their first few, that matches."""
+    rows = db.execute(r"SELECT COLUMNS('^c\d$') FROM parsed LIMIT 200").fetchall()
+    return 2 * sum(bool(re.search(pattern, "\n".join(filter(None, row)))) for row in rows) > len(rows)
 
 
 def _query(text: Path, quotes: bool, delimiter: str, width: int, skip: int) -> str:
@@ -43,10 +45,12 @@ def load(db: duckdb.DuckDBPyConnection, text: Path, quotes: bool, delimiter: str
     """Every row that has a cell, from a file in UTF-8."""
     known, query = delimiter is not None, "FROM parsed"
     delimiter, width = _parse(db, text, quotes, delimiter)
-    for other in ";\t":  # with no header to go by, decimal commas can pass for the delimiter
+    for other in ";\t" * bool(
+        re.search(b"[;\t]", streams.head(text, 2**16))
+    ):  # with no header to go by, decimal commas can pass for the delimiter
         if delimiter == "," and not known and _mostly(db, f"(?m)^-?[0-9.]+{other}-?[0-9]"):
             delimiter, width = _parse(db, text, quotes, other)
-    number = r"(?:[-+.0-9eE]+|(?i:na|nan|inf))"
+    number = r"(?:[-+.0-9eE]++|(?i:nan?|inf))"
     if width == 1 and not known and _mostly(db, rf"^\s*({number}\s+)+{number}\s*$"):
         split = r"SELECT regexp_extract_all(c0, '\S+') AS row FROM parsed WHERE NOT starts_with(trim(c0), '#')"
         delimiter, width = " ", db.sql(f"SELECT max(len(row)) FROM ({split})").fetchall()[0][0]

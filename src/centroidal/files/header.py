@@ -26,7 +26,7 @@ def _is_header(first: Cells, below: list[Cells]) -> bool:
     """A header has a word over some column of numbers, or numbers them in a way that the data does not."""
     numeric = [
         at
-        for at in range(len(first))
+        for at in range(min(len(first), _SAMPLE))
         if 2 * sum(is_word(row[at]) for row in below) < _filled([row[at] for row in below])
     ]
     if not numeric or any(is_word(first[at]) for at in numeric):

@@ -36,6 +36,8 @@ def reason_to_omit(names: list[str], column: int, reading: Reading, first_rows: 
     values, name = reading.values, names[column]
     if reading.count <= len(reading.words):
         return "text" if len(reading.words) else "empty"
+    if 2 * reading.count < len(values) - len(reading.words):  # or most rows would be skipped for its sake
+        return "mostly empty"
     if (added := _ADDED.fullmatch(name)) and {f"cluster{added[1]}", f"runner_up{added[1]}"} <= set(names):
         return "an earlier result"
     if _IDENTIFIER.fullmatch(name) or (column == 0 and len(values) > 9 and (np.diff(values) == 1).all()):

@@ -39,6 +39,10 @@ class Table:
     sheet: Callable[[bool], Sheet]  # the whole file; for an array, with its columns only if asked
 
 
+def vector_length(columns: list[str], fields: list[str]) -> int | None:
+    return None if columns == fields else len(columns)
+
+
 def _from_array(array: NDArray[Any], request: Request, sheet: Callable[[bool], Sheet]) -> Table:
     names = column_names(None, array.shape[1])
     weight = choose(names, [request.weight]) if request.weight else []
@@ -121,8 +125,11 @@ def _placed(request: Request, name: Path, width: int, expected: int | None, name
 
 
 @contextlib.contextmanager
-def open_table(name: Path, request: Request, by_place: int | None = None) -> Iterator[Table]:
-    """A file of any kind that is read, or "-" for standard input. `by_place` is the width that it must have."""
+def open_table(name: Path, request: Request, by_place: int | None = None, vector: int | None = None) -> Iterator[Table]:
+    """A file of any kind that is read, or "-" for standard input.
+
+    `by_place` is the width that it must have. An array may stand in for a column of vectors of the length `vector`.
+    """
     with (
         tempfile.TemporaryDirectory(prefix="centroidal-", ignore_cleanup_errors=True) as scratch,
         database(folder := Path(scratch), name) as db,
@@ -130,7 +137,12 @@ def open_table(name: Path, request: Request, by_place: int | None = None) -> Ite
         path = streams.unpacked(name, folder)
         if arrays.is_array_file(path, name):
             array = arrays.read_array(path, name)
-            request = _placed(request, name, array.shape[1], by_place)
+            request = _placed(
+                dataclasses.replace(request, columns=None) if vector else request,
+                name,
+                array.shape[1],
+                vector or by_place,
+            )
             table = _from_array(
                 array, request, lambda whole: arrays.array_sheet(db, folder, array if whole else array[:, :0])
             )

@@ -15,7 +15,7 @@ from centroidal.files import export
 from centroidal.files.header import column_names
 from centroidal.files.numbers import Decimal
 from centroidal.files.output import check_destinations
-from centroidal.files.table import Request, open_table
+from centroidal.files.table import Request, open_table, vector_length
 from centroidal.jobs import inputs
 from centroidal.jobs.inputs import FileName, Reading, as_path
 from centroidal.rows.protocol import Doubles, Indices
@@ -52,7 +52,8 @@ def predict_file(
     """What ``centroidal predict`` does. `out` may be "-", for standard output."""
     check_destinations([(out := as_path(out), export.ENDINGS)], [Path(model), Path(path)])
     saved, fields, width = load_model(Path(model))
-    with open_table(Path(path), Request(fields, None, decimal, sheet), width) as table:
+    vector = vector_length(saved.columns, fields) if isinstance(saved, TableModel) else None
+    with open_table(Path(path), Request(fields, None, decimal, sheet), width, vector) as table:
         found = (
             saved.explain(table.values, force)
             if isinstance(saved, TableModel)

@@ -20,6 +20,7 @@ from centroidal.jobs.summary import Summary, summarize
 from centroidal.rows.protocol import Doubles, Labels
 
 _MOST_CURVED = 12  # clusters that -k auto considers for kernel and spectral clustering
+_SWEPT_VALUES = 300_000  # in the sample on which it tries each k for the others
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,13 @@ def _choose_k(X: NDArray[Any], source: Source, method: Method, seed: int) -> tup
         k = 2 + int(((values[2:] + 1e-5) / (values[1:-1] + 1e-5)).argmax()) if len(values) > 2 else 1
         return k, f"Chose {k} clusters, where the eigenvalues of the neighbor graph jump most.", None
     points = metric_named(source.metric).points(X) if source.metric in ("cosine", "great_circle") else X
-    choice = choose_k(points, sample_weight=weights, random_state=seed)
-    return choice.k, choice.note, choice
+    count = max(_SWEPT_VALUES // X.shape[1], 10_000)
+    if len(X) <= 2 * count:
+        choice = choose_k(points, sample_weight=weights, random_state=seed)
+        return choice.k, choice.note, choice
+    rows = np.sort(np.random.default_rng(seed).choice(len(X), count, replace=False))
+    choice = choose_k(points[rows], sample_weight=None if weights is None else weights[rows], random_state=seed)
+    return choice.k, f"{choice.note} It was chosen on {count:,} rows, drawn at random.", choice
 
 
 def _estimator(method: Method, k: int, seed: int, bare: bool, options: dict[str, Any]) -> Any:

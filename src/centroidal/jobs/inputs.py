@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from centroidal.estimators.table_model import standard_units
 from centroidal.files import export
 from centroidal.files.numbers import Decimal
-from centroidal.files.table import Request, Table, open_table
+from centroidal.files.table import Request, Table, open_table, vector_length
 from centroidal.rows.products import by_blocks
 from centroidal.rows.protocol import Doubles
 from centroidal.runtime import progress
@@ -105,6 +105,12 @@ def open_source(path: Path, reading: Reading, may_be_globe: bool = True) -> Iter
             _check_degrees(table)
         plain = not table.mixed_units or reading.xy or named or metric in ("great_circle", "cosine", "hamming")
         scale = reading.scale or ("none" if plain else "standard")
+        if (
+            not named
+            and scale == "standard"
+            and all(any(map(word.fullmatch, table.columns)) for word in (_LATITUDE, _LONGITUDE))
+        ):
+            notes = [*notes, "Latitude and longitude were taken as plain numbers. For a map, pass --lat and --lon."]
         n, d = table.values.shape
         how = ", each standardized" if scale == "standard" else ", as places on the globe" * (metric == "great_circle")
         yield Source(
@@ -123,7 +129,12 @@ def standardize(source: Source) -> tuple[NDArray[Any], Doubles, Doubles]:
 
 def rows_like(path: Path, source: Source, reading: Reading) -> NDArray[Any]:
     """All rows of a file of centers, none of which may be skipped."""
-    with open_table(path, Request(source.table.fields, None, reading.decimal), source.table.width) as table:
+    with open_table(
+        path,
+        Request(source.table.fields, None, reading.decimal),
+        source.table.width,
+        vector_length(source.table.columns, source.table.fields),
+    ) as table:
         if not table.used.all():
             raise ValueError(f"{path} lacks a value in data row {table.used.argmin() + 1}.")
         if len(table.columns) != len(source.table.columns):

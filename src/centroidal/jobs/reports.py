@@ -39,10 +39,14 @@ def fit_sections(model: TableModel, X: NDArray[Any], summary: Summary, choice: A
             partial(plot.choose_k, choice),
             (7.5, 4),
         )
-        sections.append(Section("Why this many", [choice.note], pictures=[curves]))
+        sections.append(
+            Section(
+                "Why this many", [note for note in summary.notes if note.startswith(choice.note)], pictures=[curves]
+            )
+        )
     return [
         *sections,
-        Section("What was read", [note for note in summary.notes if not (choice and note == choice.note)]),
+        Section("What was read", [note for note in summary.notes if not (choice and note.startswith(choice.note))]),
     ]
 
 

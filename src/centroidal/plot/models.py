@@ -9,7 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike, NDArray
 
+from centroidal.estimators import checks
 from centroidal.estimators.catalog import explain, method_of
+from centroidal.estimators.metrics import metric_named
 from centroidal.estimators.plane import voronoi
 from centroidal.estimators.table_model import TableModel
 from centroidal.geometry.degrees import EARTH_RADIUS
@@ -37,6 +39,9 @@ class _Scene:
         if "precomputed" in (self.metric, getattr(model, "kernel", None), getattr(model, "affinity", None)):
             raise ValueError("A precomputed model has no coordinates: pass its labels_ in its place, with the rows.")
         self.labels = np.asarray(model if self.model is None else model.predict(X), np.int64)
+        names = getattr(X, "columns", None) if names is None else names
+        if self.metric == "cosine":  # its centers are unit vectors
+            X = metric_named("cosine").points(checks.as_matrix(X))
         rows, self.view = view_of(X, names, self.metric == "great_circle")
         if self.labels.shape != (len(rows),):
             raise ValueError(f"There are {len(rows)} rows, but the labels have the shape {self.labels.shape}.")
@@ -51,6 +56,8 @@ class _Scene:
 
     def draw(self, ax: Axes | None) -> Axes:
         ax = canvas.axes(ax)
+        if self.rows.shape[1] == 1:
+            ax.set_yticks([])
         canvas.dots(ax, self.points, self.labels, self.tints, self.box)
         if self.centers is not None:
             canvas.crosshairs(ax, self.centers)
@@ -109,7 +116,9 @@ def _rims(centers: Doubles, radius: float, model: Any) -> NDArray[Any]:
         return np.asarray(centers[:, None] + radius * rim / np.linalg.norm(rim, p, axis=1, keepdims=True))
     (longitude, latitude), arc = np.radians(centers).T[:, :, None], radius / EARTH_RADIUS
     rise = np.sin(latitude) * np.cos(arc) + np.cos(latitude) * np.sin(arc) * np.cos(angles)
-    turn = np.arctan2(np.sin(angles) * np.sin(arc) * np.cos(latitude), np.cos(arc) - np.sin(latitude) * rise)
+    turn = np.arctan2(
+        np.sin(angles) * np.sin(arc), np.cos(latitude) * np.cos(arc) - np.sin(latitude) * np.sin(arc) * np.cos(angles)
+    )
     east = (np.degrees(longitude + turn) + 180) % 360 - 180
     east[:, 1:][np.abs(np.diff(east)) > 180] = np.nan  # the date line
     return np.stack([east, np.degrees(np.arcsin(rise.clip(-1, 1)))], axis=-1)

@@ -46,6 +46,7 @@ class SetCover:
     rows: Indices  # the demands that no fixed center covers
     matrix: Any  # CSR: a row for each of them, and a column for each candidate
     masses: Doubles
+    lost: float  # the mass of further demands, which no candidate reaches
 
 
 class Pairs:
@@ -76,9 +77,12 @@ class Pairs:
         return len(rows)
 
     def add_missed(self, siting: Siting, square: float, reach: float) -> int:
-        """List the farthest row of each cluster that is wider than `square`."""
+        """List the farthest row of each cluster that is wider than `square`; with many columns, the farthest few."""
         rows, squares = highest(siting.labels, siting.squares, len(siting.centers))
-        return self.add(rows[squares > square], reach)
+        rows, more = rows[squares > square], np.flatnonzero(siting.squares > square)
+        if self.problem.is_wide and self.problem.n > 10_000:
+            rows = np.r_[rows, more[np.argsort(-siting.squares[more], kind="stable")[: 100 + 2 * len(siting.centers)]]]
+        return self.add(rows, reach)
 
     def _matrix(self, square: float) -> tuple[Indices, Any]:
         kept = np.flatnonzero(self._squares <= square)
@@ -93,6 +97,8 @@ class Pairs:
 
     def within(self, square: float) -> SetCover:
         matrix = scipy.sparse.csr_array(self._matrix(square)[1], (len(self._rows), self.candidates.shape[0]))
-        needy = self._beyond[self._rows] > square
-        rows = self._rows[needy]
-        return SetCover(rows, matrix if needy.all() else matrix[needy], self.problem.weights[rows])
+        needy, reached = self._beyond[self._rows] > square, np.diff(matrix.indptr) > 0
+        rows, lost = self._rows[needy & reached], float(self.problem.weights[self._rows[needy & ~reached]].sum())
+        return SetCover(
+            rows, matrix if len(rows) == len(needy) else matrix[needy & reached], self.problem.weights[rows], lost
+        )

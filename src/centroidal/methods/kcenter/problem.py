@@ -44,6 +44,11 @@ class Problem:
         """Whether there are so few dimensions that a ball holds few rows that are far apart."""
         return self.triangular and self.points.shape[1] <= 4
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether there are so many that a few rows cannot stand for the others."""
+        return self.triangular and self.points.shape[1] > 6
+
     def pass_time(self, k: int) -> float:
         """Of labelling every row."""
         screened = self.pair_time / (12 if self.triangular else 1)

@@ -37,6 +37,8 @@ def _undominated(sets: Any, larger: bool) -> Indices:
 def _decide(instance: SetCover, k: int, spare: float, work: float) -> tuple[Indices | bool, float]:
     """Returns a cover, False if there is none, or True if that is not known; and the work that it took."""
     matrix, columns = instance.matrix, np.arange(instance.matrix.shape[1])
+    if (spare := spare - instance.lost) < 0:
+        return False, 1e6
     if instance.masses.sum() <= spare:
         return columns[:1], 1e6
     spent = 1e7 + 4 * float(np.square(np.diff(matrix.indptr), dtype=np.float64).sum())

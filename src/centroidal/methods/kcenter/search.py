@@ -17,7 +17,7 @@ class Descent:
         self.pairs, self.best, self._rng = pairs, best, rng
         self._problem, self._chosen, self._leaders = pairs.problem, chosen, chosen
         self._weights = np.ones(self._problem.n, np.int32)
-        self._step, self._work, self._reach = 0.1, 0.0, best.square
+        self._step, self._work, self._reach = 0.03 if self._problem.is_wide else 0.1, 0.0, best.square
 
     @property
     def work(self) -> float:
@@ -25,9 +25,9 @@ class Descent:
 
     def _cover(self, instance: SetCover, budget: float) -> bool:
         """Whether the chosen candidates have come to cover the demands, but for the spare weight."""
-        (count, width), k, spare = instance.matrix.shape, len(self._chosen), self._problem.spare
-        if instance.masses.sum() <= spare:
-            return True
+        (count, width), k, spare = instance.matrix.shape, len(self._chosen), self._problem.spare - instance.lost
+        if spare < 0 or instance.masses.sum() <= spare:
+            return spare >= 0
         if spare:  # a demand's weight is bounded, or those that are best left out would draw the centers
             raises = np.ceil(instance.masses * (4 / instance.masses.mean())).astype(np.int32)
             weights = 8 * raises

@@ -65,8 +65,9 @@ class Sketch:
             self._net = problem.part(self._rows, masses)
         self._complete = self._net is problem or (problem.triangular and not self._slop)
         self.exact = self._complete and not problem.anywhere  # its optimum is the problem's
-        # The net supplies the candidates. Where a pass is quick, all rows are still to be covered.
-        self.is_whole = not problem.spare and problem.pass_time(len(free)) < 6e6 + 5e3 * len(free)
+        # The net supplies the candidates. Where a pass is quick, or no net is fine enough, all rows are still to be covered.
+        quick = problem.pass_time(len(free)) < 6e6 + 5e3 * len(free)
+        self.is_whole = not problem.spare and (quick or problem.is_wide)
         part = self._part = problem if self.is_whole else self._net
         if problem.anywhere:
             candidates, chosen = _places(self._net, best, rng), self._net.n + fixed + np.arange(len(free))

@@ -101,7 +101,7 @@ def solve(
     best = recenter(problem, best, passes / 8 if size else passes)
     if size and not settled():
         sketch = Sketch(problem, best, size, rng)
-        bound = _search(sketch, k, effort, bound, goal, work)
+        bound = _search(sketch, k, effort, bound, goal, max(work, passes / 2 * (sketch.is_whole and problem.is_wide)))
         best = min(best, recenter(problem, sketch.siting(), passes), key=lambda siting: siting.square)
     if problem.anywhere and len(best.centers) == k == 1 and not problem.spare:  # one ball, of a known least size
         bound = max(bound, float(middles(problem, best, 20 + 3 * problem.points.shape[1])[2][0]))

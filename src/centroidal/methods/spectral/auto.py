@@ -21,7 +21,7 @@ def choose_sites(X: NDArray[Any], weights: Doubles | None, k: int, rng: np.rando
 
 def cluster(X: NDArray[Any], weights: Doubles | None, k: int, rng: np.random.Generator) -> tuple[Sites, Cut]:
     """With no clear cut, and eigenvalues as low as a chain's, the landmarks are too few for the curves: take more."""
-    for detail in (1, 4):
+    for detail in (1, 4) if X.shape[1] <= 3 else (1,):
         sites = choose_sites(X, weights, k, rng, detail)
         found = clearest_cut(local_graphs(X, weights, sites, k), sites, k, rng)
         if not sites.are_landmarks or found.is_clear or found.values[k] * len(sites.points) > 0.7 * k:

@@ -16,6 +16,7 @@ from centroidal.rows.protocol import Doubles, Labels
 Graph = Any
 FAINT = 1e-7  # the weakest edge, as a share of a usual one: it decides only what nothing else does
 _SCALES = ((40, 20.0, 40), (15, 9.0, 25))  # the neighbor that sets the scale, the sharpness, and the edges
+_WIDE_SCALES = ((15, 9.0, 25), (10, 1.0, 15))  # above four columns, where sharp affinities leave many weak pockets
 _TIES = 12  # neighbors to which a site keeps at least a faint edge
 _WITNESSES = 24  # rows for each landmark
 
@@ -50,12 +51,13 @@ def local_graphs(X: NDArray[Any], weights: Doubles | None, sites: Sites, k: int)
     falls off within a few neighbors, so that it thins out wherever the rows do.
     """
     n = len(sites.points)
-    found, squares = neighbors(sites.points, min(n - 1, 40))
+    scalings = _SCALES if sites.points.shape[1] <= 4 else _WIDE_SCALES
+    found, squares = neighbors(sites.points, min(n - 1, scalings[0][2]))
     if sites.are_landmarks:
         yield _witnessed(X, weights, sites) + _join(
             found[:, :_TIES], np.full(found[:, :_TIES].shape, FAINT), sites.masses
         )
-    for rank, sharpness, edges in _SCALES:
+    for rank, sharpness, edges in scalings:
         used = min(rank, max(n // k - 1, 2), n - 1)
         scales = np.sqrt(squares[:, used - 1]) + 1e-150
         exponents = squares[:, :edges] / scales[:, None] / scales[found[:, :edges]] * (sharpness * used / rank)
