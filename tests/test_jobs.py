@@ -55,6 +55,10 @@ def test_another_unit_changes_no_fit_but_stops_predict(save, factor):
     assert "no column 'rate'" in refusal("predict", "m.npz", save("income\n1200\n", "less.csv"))
 
 
+def test_weights_that_are_all_zero_are_named(save):
+    assert "column 'w'" in refusal("fit", save("x,w\n1,0\n5,0\n,3\n"), "-k", 1, "--weight", "w")
+
+
 def test_next_year_is_not_another_unit(save):
     fit(save("year,x\n" + "".join(f"{2007 + i % 3},{i % 7}\n" for i in range(30))), "--save", "m.npz")
     assert succeed("predict", "m.npz", save("x,year\n0,2010\n", "next.csv")).startswith("x,year,cluster")
@@ -164,6 +168,7 @@ def test_the_scientist(save):
         (["-k", 2, "--weight", "rate"], "negative weight in data row 51"),
         (["-k", 2, "--method", "mixture", "--fixed", "table.csv"], "--fixed does not go with"),
         (["-k", 2, "--method", "spectral", "--metric", "cosine"], "kmeans and kcenter"),
+        (["-k", 2, "--save", "-"], "standard output"),
         (["-k", 2, "--save", "table.csv"], "is the input file"),
         (["-k", 2, "--save", "a.csv", "--out", "a.csv"], "two outputs"),
     ],

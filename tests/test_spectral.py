@@ -50,6 +50,13 @@ def test_strays_take_no_cluster(shape, n, strays):
     assert adjusted_rand_score(fit(np.r_[strays, X]).labels_[len(strays) :], truth) >= 0.99
 
 
+@pytest.mark.parametrize("method", [cd.SpectralClustering, cd.KernelKMeans])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_spare_cluster_goes_to_a_far_row_before_a_blob_is_sliced(method, seed):
+    X = np.float32([*THREE_BLOBS, [1e8, 1e8]])
+    assert same_partition(method(4, random_state=seed).fit_predict(X), np.r_[PLANTED, 3])
+
+
 def test_a_remote_group_beside_one_blob_is_a_cluster():
     X = np.random.default_rng(0).standard_normal((20_005, 2))
     X[:5] += 1000

@@ -78,7 +78,7 @@ def _write_text(
 
 
 def _from_text(cell: Any) -> Any:
-    """Text becomes a number only if a spreadsheet would show that number as the same digits."""
+    """Only a plain decimal becomes a number: a leading zero, or a sixteenth digit, would be lost."""
     plain = isinstance(cell, str) and len(cell) <= 15 and re.fullmatch(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?", cell)
     return float(cell) if plain else cell
 

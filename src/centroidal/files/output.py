@@ -11,8 +11,10 @@ def check_destinations(outputs: Iterable[tuple[Path | None, Collection[str]]], i
     """Refuse paths that cannot take the outputs, before any work is spent on them. Each comes with its endings."""
     sources, taken = [source for source in inputs if source and source.exists()], set()
     for path, endings in outputs:
-        if path is None or path == Path("-"):
+        if path is None or (path == Path("-") and ".csv" in endings):
             continue
+        if path == Path("-"):
+            raise ValueError("Only rows can go to standard output: name a file in place of -.")
         if path.is_dir():
             raise ValueError(f"{path} is a folder: name a file to write.")
         if endings and path.suffix and not path.name.lower().endswith(tuple(endings)):

@@ -101,6 +101,8 @@ def _complete_rows(table: Table, weight: str | None) -> Table:
     weights = np.zeros(len(table.values)) if table.weights is None else table.weights
     if (weights < 0).any():
         raise ValueError(f"Column {weight!r} has a negative weight in data row {(weights < 0).argmax() + 1}.")
+    if table.weights is not None and not 0 < np.nansum(weights[~np.isnan(table.values).any(axis=1)]) < np.inf:
+        raise ValueError(f"The weights in column {weight!r} must be finite, and not all 0 or missing.")
     if not (np.isnan(weights.min()) or (table.values.dtype.kind == "f" and np.isnan(table.values.min()))):
         return table
     gaps = np.c_[np.isnan(table.values), np.isnan(weights)]

@@ -77,7 +77,9 @@ class MomentRows:
         shapes = (2, padded, TILE), (CHUNK, padded), (k + 2, CHUNK), (2, padded // 8, CHUNK, 8)
         tiles, rows, shares, gaps = (aligned((job.seats, *shape), np.float64) for shape in shapes)
         tiles[:] = rows[:] = 0
-        scratch = Scratch(tiles, rows, shares, np.empty((job.seats, CHUNK + 1), np.int32), gaps)
+        scratch = Scratch(
+            tiles, rows, shares, np.empty((job.seats, CHUNK + 1), np.int32), np.empty((job.seats, CHUNK)), gaps
+        )
         gaussians.expect(job, matrix.view(self._X), self._weights, g, sums, scratch, labels, logs, odds)
 
     def _refuse(self) -> None:

@@ -1,7 +1,7 @@
 """One pass of EM over a chunk of rows: densities, responsibilities and centered moments, in float64.
 
 Densities are found with one row in each lane. Moments are summed with one column in each lane, and only over the rows
-for which a component has a share that rounding would not lose. Columns are padded with zeros to a multiple of 8.
+for which a component has a share above 2^-42. Columns are padded with zeros to a multiple of 8.
 """
 
 import math
@@ -25,12 +25,14 @@ from centroidal.kernels.cpu.vector import (
     splat,
     stacked_sum,
     store,
+    store_spaced,
 )
 from centroidal.runtime.jit import inline
 
 CHUNK = 256
 DEPTH = BLOCK // 2  # whitened columns of a tile that stay in registers
-_NEGLIGIBLE = 2.0**-50
+_NEGLIGIBLE = 2.0**-42
+_ZERO = np.zeros(1)
 
 
 class Components(NamedTuple):
@@ -61,6 +63,7 @@ class Scratch(NamedTuple):
     rows: Doubles  # (seats, CHUNK, padded)
     shares: Doubles  # (seats, k + 2, CHUNK): of each component; then each row's highest score, and its sum of shares
     listed: Ints  # (seats, CHUNK + 1)
+    kept: Doubles  # (seats, CHUNK): the weighted shares of the listed rows
     gaps: Doubles  # (seats, 2, padded / 8, CHUNK, 8): from the anchor, and the same times the share
 
 
@@ -116,27 +119,38 @@ def _add_products(gaps: Doubles, count: int, products: Doubles) -> None:
 
 
 @inline
+def _add_columns(s: Sums, part: int, j: int, first: int, count: int, scratch: Scratch, seat: int, zeros: Lanes) -> None:
+    """As many from the `first` as `zeros` holds, in vectors of 8."""
+    listed, rows, gaps, padded = scratch.listed[seat], scratch.rows[seat], scratch.gaps[seat], s.anchors.shape[1]
+    anchor, firsts, squares = load_like(s.anchors, j * padded + first, zeros), zeros, zeros
+    for at in range(count):
+        gap = load_like(rows, listed[at] * padded + first, zeros) - anchor
+        weighed = gap * scratch.kept[seat, at]
+        firsts, squares = firsts + weighed, fma(weighed, gap, squares)
+        if s.products.shape[2]:
+            store_spaced(gaps, first * CHUNK + 8 * at, 8 * CHUNK, gap)
+            store_spaced(gaps, (padded + first) * CHUNK + 8 * at, 8 * CHUNK, weighed)
+    store(s.firsts[part, j], first, load_like(s.firsts[part, j], first, zeros) + firsts)
+    store(s.squares[part, j], first, load_like(s.squares[part, j], first, zeros) + squares)
+
+
+@inline
 def _add_moments(s: Sums, part: int, j: int, shares: Doubles, size: int, scratch: Scratch, seat: int) -> int:
     """Returns how many of the chunk's rows have counted."""
-    listed, rows, gaps, padded = scratch.listed[seat], scratch.rows[seat], scratch.gaps[seat], s.anchors.shape[1]
-    count, mass, full = 0, 0.0, s.products.shape[2] > 0
+    count, mass, padded = 0, 0.0, s.anchors.shape[1]
     for at in range(size):
-        listed[np.uint64(count)], count = at, count + (shares[j, at] > _NEGLIGIBLE)
-    for first in range(0, padded if count else 0, 8):
-        anchor, firsts, squares, mass = load(s.anchors, j * padded + first, 8), splat(0.0, 8), splat(0.0, 8), 0.0
-        for at in range(count):
-            row = np.uint64(listed[at])
-            share = shares[j, row] * shares[len(shares) - 1, row]
-            gap = load(rows, listed[at] * padded + first, 8) - anchor
-            firsts, squares, mass = firsts + gap * share, fma(gap * share, gap, squares), mass + share
-            if full:
-                store(gaps, first * CHUNK + 8 * at, gap)
-                store(gaps, (padded + first) * CHUNK + 8 * at, gap * share)
-        store(s.firsts[part, j], first, load(s.firsts[part, j], first, 8) + firsts)
-        store(s.squares[part, j], first, load(s.squares[part, j], first, 8) + squares)
+        scratch.listed[seat, np.uint64(count)], count = at, count + (shares[j, at] > _NEGLIGIBLE)
+    for at in range(count):
+        row = np.uint64(scratch.listed[seat, at])
+        scratch.kept[seat, at] = shares[j, row] * shares[len(shares) - 1, row]
+        mass += scratch.kept[seat, at]
     s.totals[part, j] += mass
-    if full and count:
-        _add_products(gaps, count, s.products[part, j])
+    if count:
+        for first in range(0, padded - 8, 16):
+            _add_columns(s, part, j, first, count, scratch, seat, spaced(_ZERO, 0, 0, 2, 8))
+        if padded % 16:
+            _add_columns(s, part, j, padded - 8, count, scratch, seat, splat(0.0, 8))
+        _add_products(scratch.gaps[seat], count, s.products[part, j])
     return count
 
 

@@ -65,7 +65,7 @@ class Sketch:
             self._net = problem.part(self._rows, masses)
         self._complete = self._net is problem or (problem.triangular and not self._slop)
         self.exact = self._complete and not problem.anywhere  # its optimum is the problem's
-        # The net supplies the candidates. Where a pass is quick, or no net is fine enough, all rows are still to be covered.
+        # The net supplies the candidates. All rows are to be covered if a pass is quick, or no net is fine enough.
         quick = problem.pass_time(len(free)) < 6e6 + 5e3 * len(free)
         self.is_whole = not problem.spare and (quick or problem.is_wide)
         part = self._part = problem if self.is_whole else self._net

@@ -23,6 +23,7 @@ from centroidal.runtime import progress
 
 _STRAY = 0.03  # of an average cluster's weight
 _CLEAR = 4.0  # a ratio of eigenvalues that shows k clusters
+_ARBITRARY = 1.8  # one below which a cluster is merely sliced
 _CERTAIN = 200.0  # and one that ends the search
 
 
@@ -122,10 +123,10 @@ def _cut_without_strays(graph: Graph, sites: Sites, k: int, rng: np.random.Gener
     return found, kept, islands
 
 
-def _remote_groups(sites: Sites, kept: Indices, islands: Labels) -> Indices:
-    """The strays that lie in groups of several rows, far from the rest by the measure of its own spread."""
+def _remote_groups(sites: Sites, kept: Indices, islands: Labels, fewest: int) -> Indices:
+    """The strays that lie in groups of so many rows, far from the rest by the measure of its own spread."""
     points, crowds = sites.points, np.bincount(sites.owners, minlength=len(sites.masses))
-    others = np.setdiff1d(np.flatnonzero(np.bincount(islands, crowds)[islands] >= 5), kept)
+    others = np.setdiff1d(np.flatnonzero(np.bincount(islands, crowds)[islands] >= fewest), kept)
     if not len(others):
         return others
     return others[_distances(points[others], points[kept])[1] > points[kept].var(axis=0).sum() / 4]
@@ -143,7 +144,10 @@ def clearest_cut(graphs: Iterable[Graph], sites: Sites, k: int, rng: np.random.G
             return found
         cuts.append(found)
     best = max(cuts, key=lambda found: found.clarity)
-    if not best.is_clear and len(remote := _remote_groups(sites, kept, islands)):
-        wider = _cut_among(np.union1d(kept, remote), graph, sites, k, rng)
+    fewest = 1 if k > 2 and best.clarity < _ARBITRARY else 5
+    if not best.is_clear and len(remote := _remote_groups(sites, kept, islands, fewest)):
+        sides = (scipy.sparse.diags_array(np.isin(np.arange(count), side).astype(float)) for side in (kept, remote))
+        severed = sum(side @ graph @ side for side in sides)  # a lone site's faint edges would be all that it has
+        wider = _cut_among(np.union1d(kept, remote), severed, sites, k, rng)
         return wider if wider.clarity > _CERTAIN else best
     return best
