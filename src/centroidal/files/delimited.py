@@ -14,6 +14,7 @@ _LONGEST_LINE = 4 * 2**20
 _MOST_HELD = 32 * 2**20  # bytes. A larger file is parsed anew for each pass
 _OPTIONS = (
     "header = false, all_varchar = true, null_padding = true, comment = '', hive_partitioning = false, "
+    "compression = 'none', "
     f"max_line_size = {_LONGEST_LINE}, buffer_size = {2 * _LONGEST_LINE}"
 )
 
@@ -41,7 +42,7 @@ def _parse(db: duckdb.DuckDBPyConnection, text: Path, quotes: bool, delimiter: s
     return found, width
 
 
-def load(db: duckdb.DuckDBPyConnection, text: Path, quotes: bool, delimiter: str | None = None) -> Sheet:
+def load(db: duckdb.DuckDBPyConnection, folder: Path, text: Path, quotes: bool, delimiter: str | None = None) -> Sheet:
     """Every row that has a cell, from a file in UTF-8."""
     known, query = delimiter is not None, "FROM parsed"
     delimiter, width = _parse(db, text, quotes, delimiter)
@@ -59,4 +60,4 @@ def load(db: duckdb.DuckDBPyConnection, text: Path, quotes: bool, delimiter: str
     db.execute(f"CREATE {'VIEW' if large else 'TABLE'} grid AS {query}")
     if large and not quotes and delimiter != " ":
         lines = Lines(text, delimiter, functools.partial(_query, text, quotes, delimiter, width))
-    return Sheet(db, text.parent, ["text"] * width, delimiter=delimiter, lines=lines)
+    return Sheet(db, folder, ["text"] * width, delimiter=delimiter, lines=lines)

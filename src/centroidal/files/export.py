@@ -69,10 +69,11 @@ def _write_text(
             csv.writer(target, delimiter=delimiter, lineterminator="\n").writerow(header)
         cells = stack.enter_context(body.open(encoding="utf-8", newline=""))
         if lines:
-            rows = itertools.islice(stack.enter_context(lines.path.open(encoding="utf-8")), lines.above, None)
-            while some := "".join(itertools.islice(rows, 4096)):
-                pairs = zip(some.removesuffix("\n").split("\n"), itertools.islice(cells, 4096), strict=True)
-                target.write("".join(map(delimiter.join, pairs)))
+            rows = stack.enter_context(lines.path.open(encoding="utf-8"))
+            collections.deque(itertools.islice(rows, lines.above), 0)
+            while block := rows.read(2**18) + rows.readline():
+                some = block.removesuffix("\n").split("\n")
+                target.write("".join(map(delimiter.join, zip(some, itertools.islice(cells, len(some)), strict=True))))
         else:
             shutil.copyfileobj(cells, target, 2**20)
 

@@ -52,7 +52,7 @@ def _workbook(db: duckdb.DuckDBPyConnection, path: Path, name: Path, folder: Pat
         raise ValueError(f"{name} cannot be read as a workbook: {error}") from error
     with (folder / "text").open("w", encoding="utf-8", newline="") as text:
         csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
-    sheet = delimited.load(db, folder / "text", True, ",")
+    sheet = delimited.load(db, folder, folder / "text", True, ",")
     sheet.typed = rows
     if sum(other.height > 0 for other in pages) > 1:
         sheet.notes.append(f"Read the largest sheet, {page.name!r}. --sheet names another.")
@@ -69,12 +69,12 @@ def open_sheet(db: duckdb.DuckDBPyConnection, path: Path, name: Path, folder: Pa
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         sheet = _workbook(db, path, name, folder, page)
     else:
-        encoding, quotes = streams.recode(path, name, text := folder / "text")
+        text, encoding, quotes = streams.recode(path, name, folder / "text")
         if re.match(rb'\s*(\[\s*)?\{\s*"', streams.head(text, 200)):
             options = "records = true, sample_size = -1, map_inference_threshold = -1, hive_partitioning = false"
             options += ", dateformat = 'none', timestampformat = 'none'"  # a date stays as it was written
             return _typed(db, folder, f"read_json({literal(glob.escape(str(text)))}, {options})")
-        sheet = delimited.load(db, text, quotes)
+        sheet = delimited.load(db, folder, text, quotes)
         sheet.encoding = encoding
     take_header(sheet)
     return sheet

@@ -1,5 +1,6 @@
 """Which cells of a sheet are numbers, and what numbers: 1234.5, 1,234.5, 1.234,5, 1 234,5, $5, 5% and (5) all are."""
 
+import functools
 import re
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -47,7 +48,7 @@ class Reading:
     values: NDArray[np.float64]  # NaN where a cell is missing or is a word
     words: NDArray[np.intp]  # the rows whose cell is neither
 
-    @property
+    @functools.cached_property
     def count(self) -> int:
         return int(np.count_nonzero(~np.isnan(self.values)))
 

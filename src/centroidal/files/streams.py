@@ -73,12 +73,19 @@ def _telling_bytes(path: Path) -> bytes:
     return b"".join(blocks)
 
 
-def recode(path: Path, name: Path, target: Path) -> tuple[str, bool]:
-    """Copy a text file as UTF-8 with one kind of line end. Returns the encoding that it had, and whether it quotes."""
+def _has_any(path: Path, marks: bytes) -> bool:
+    with path.open("rb") as file:
+        return any(mark in block for block in iter(lambda: file.read(_BLOCK // 4), b"") for mark in marks)
+
+
+def recode(path: Path, name: Path, target: Path) -> tuple[Path, str, bool]:
+    """A text file as UTF-8 with one kind of line end, copied if need be; its former encoding; and whether it quotes."""
     match, quotes = charset_normalizer.from_bytes(_telling_bytes(path)).best(), False
     if match is None:
         raise ValueError(f"{name} is not a text file, a workbook, Parquet or NumPy's .npy.")
     encoding = "utf-8-sig" if match.raw.startswith(codecs.BOM_UTF8) else match.encoding
+    if encoding == "ascii" and not _has_any(path, b'"\r'):
+        return path.resolve(), encoding, False
     with path.open(encoding=encoding) as source, target.open("w", encoding="utf-8", newline="") as copy:
         try:
             while block := source.read(_BLOCK):
@@ -86,4 +93,4 @@ def recode(path: Path, name: Path, target: Path) -> tuple[str, bool]:
                 copy.write(block)
         except UnicodeError as error:
             raise ValueError(f"{name} mixes text encodings: save it as UTF-8. {error}") from error
-    return encoding, quotes
+    return target, encoding, quotes
