@@ -105,12 +105,16 @@ def _has_avx2():
 def test_kernels_built_for_other_processors(python, name, target):
     if platform.machine() != "x86_64" or (name == "haswell" and not _has_avx2()):
         pytest.skip("this processor cannot run them")
+    files = [
+        str(Path(__file__).with_name(f"test_{topic}.py"))
+        for topic in ("engine", "mixture", "kernel", "farthest", "kcenter")
+    ]
+    chosen = "reference or float16 or wide or exact_form or landmarks_take or greedy_one or 20000-2-1500"
     script = f"""
         import sys, pytest
         from centroidal.runtime.cpu import TARGET
         assert TARGET.name == {target!r}
-        sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", {str(Path(__file__).with_name("test_engine.py"))!r},
-                              "-k", "reference or float16 or wide"]))
+        sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", *{files!r}, "-k", {chosen!r}]))
     """
     features = "+avx,+avx2,+fma,+f16c,+bmi,+bmi2,+popcnt" if name == "haswell" else ""
     assert " passed" in python(script, NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=features, NUMBA_BOUNDSCHECK="1")
