@@ -8,8 +8,9 @@ import time
 import numpy as np
 import threadpoolctl
 
+from centroidal.kernels.cpu.access import load, spaced, store
 from centroidal.kernels.cpu.team import Shared
-from centroidal.kernels.cpu.vector import BLOCK, TILE, fma, load, spaced, store
+from centroidal.kernels.cpu.vector import BLOCK, TILE, fma
 from centroidal.runtime import cpu, pool
 
 

@@ -1,13 +1,13 @@
 """The methods by name, and what can be said of each row under any of them."""
 
 from importlib import import_module
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from centroidal.estimators.bare.kmeans import BareKMeans
-from centroidal.estimators.metrics import metric_named
+from centroidal.estimators.metrics import MetricName, metric_named
 from centroidal.kernels.cpu import matrix
 from centroidal.rows.homes import open_rows
 from centroidal.rows.neighbors import nearest_few
@@ -79,7 +79,7 @@ def _deviations(model: Any, X: NDArray[Any], labels: Labels) -> Doubles:
 
 def _explain(model: Any, X: NDArray[Any]) -> Doubles:
     method, labels, rows = method_of(model), model.predict(X), np.arange(len(X))
-    if method in ("kmeans", "kcenter") and hasattr(model, "partition_"):
+    if method in ("kmeans", "kcenter") and model.metric in get_args(MetricName):
         metric = metric_named(model.metric)
         points, sites = matrix.doubles(metric.points(X)), matrix.doubles(metric.embed(model.cluster_centers_))
         found, squares = nearest_few(points, sites, min(2, len(sites)))

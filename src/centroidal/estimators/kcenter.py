@@ -7,7 +7,6 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
 
 from centroidal.estimators import checks
 from centroidal.estimators.base import TransformingClusterer
@@ -223,7 +222,7 @@ class KCenter(TransformingClusterer):
     @property
     def partition_(self) -> Partition:
         """The cells of the centers, as for `KMeans`. Only its metrics have flat walls."""
-        check_is_fitted(self, "cluster_centers_")
+        self._check_fitted()
         if self.metric not in get_args(MetricName):
             raise AttributeError(f"There is no partition_ under metric={self.metric!r}: its walls are not flat.")
         return Partition(metric_named(str(self.metric)).embed(np.asarray(self.cluster_centers_)))

@@ -165,11 +165,7 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
         labels = cut.labels[sites.owners]
         if gamma:
             return gamma, fit.Starts([labels], True)
-        some = (
-            np.arange(n)
-            if n <= 1000 and weights is None
-            else residuals.draw(np.ones(n), weights, (np.arange(1000) + rng.random(1000)) / 1000)
-        )
+        some = np.arange(n) if n <= 1000 and weights is None else residuals.draw_evenly(n, weights, rng.random(1000))
         return choose_gamma(data[some].astype(np.float64), labels[some], self._name == "laplacian"), fit.Starts(
             given or [labels], False
         )

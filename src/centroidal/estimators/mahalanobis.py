@@ -4,7 +4,6 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils.validation import check_is_fitted
 
 from centroidal.estimators import checks
 from centroidal.estimators.base import DenseEstimator, TransformingClusterer, warn_of_empty_clusters
@@ -167,13 +166,13 @@ class MahalanobisKMeans(TransformingClusterer, DenseEstimator):
 
     def bisector(self, i: int, j: int) -> Bisector:
         """The plane, in the original coordinates, on which centers i and j are equally far."""
-        check_is_fitted(self)
+        self._check_fitted()
         first, second = self.cluster_centers_[i], self.cluster_centers_[j]
         return Bisector(self.precision_ @ (second - first), (first + second) / 2)
 
     def halfspaces(self, i: int) -> tuple[Doubles, Doubles]:
         """(A, c): the closed cell of center i is ``A @ x <= c``, with one row for each other center, in order."""
-        check_is_fitted(self)
+        self._check_fitted()
         k, d = self.cluster_centers_.shape
         walls = [self.bisector(i, j) for j in np.delete(np.arange(k), i).tolist()]
         return np.reshape([wall.normal for wall in walls], (-1, d)), np.array([wall.offset for wall in walls])

@@ -8,13 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import DensityMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
 
 from centroidal.estimators import checks
 from centroidal.estimators.base import DenseEstimator
 from centroidal.methods.covariance import column_spreads
-from centroidal.methods.kmeans import kmeans
-from centroidal.methods.lloyd import Rules
+from centroidal.methods.kmeans import default_fit
 from centroidal.methods.mahalanobis import tilted_start
 from centroidal.methods.mixture import CovarianceType, Mixture, em, has_matrices, maximize, mixture_of
 from centroidal.methods.seeding import greedy_plusplus, random_rows, seed
@@ -133,10 +131,10 @@ class GaussianMixture(DensityMixin, DenseEstimator):
         return given
 
     def _first_clusters(self, rows: Rows, k: int, rng: np.random.Generator) -> tuple[Doubles, Labels]:
-        centers = seed(rows, k, rng, random_rows if self.init_params.startswith("random") else greedy_plusplus)
         if self.init_params == "kmeans":
-            result = kmeans(rows, [centers], Rules(), "auto", rng)
+            result = default_fit(rows, k, rng)
             return result.centers.astype(np.float64), result.labels
+        centers = seed(rows, k, rng, random_rows if self.init_params.startswith("random") else greedy_plusplus)
         shuffled = self.init_params == "random"
         labels = (rng.permutation(rows.shape[0]) % k).astype(np.int32) if shuffled else rows.nearest(centers)
         return centers.astype(np.float64), labels
@@ -269,7 +267,7 @@ class GaussianMixture(DensityMixin, DenseEstimator):
 
     def sample(self, n_samples: int = 1) -> tuple[Doubles, Labels]:
         """Random rows from the mixture, and their components, in order of component."""
-        check_is_fitted(self)
+        self._check_fitted()
         g, rng = self._mixture().gaussians, checks.as_generator(self.random_state)
         counts = rng.multinomial(checks.as_count(n_samples, "n_samples"), g.weights / g.weights.sum())
         noises = (rng.standard_normal((count, g.means.shape[1])) for count in counts)

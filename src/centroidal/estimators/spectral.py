@@ -8,7 +8,6 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
 
 from centroidal.estimators import checks, kernels
 from centroidal.estimators.base import Clusterer, DenseEstimator, warn_of_empty_clusters
@@ -160,7 +159,7 @@ class SpectralClustering(Clusterer, DenseEstimator):
 
     @property
     def embedding_(self) -> Doubles:
-        check_is_fitted(self, "labels_")
+        self._check_fitted()
         return self.site_embedding_[self._owners]
 
     def predict(self, X: ArrayLike) -> Labels:

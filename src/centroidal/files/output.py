@@ -6,14 +6,16 @@ import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
+from centroidal.files.streams import STANDARD
+
 
 def check_destinations(outputs: Iterable[tuple[Path | None, Collection[str]]], inputs: Iterable[Path | None]) -> None:
     """Refuse paths that cannot take the outputs, before any work is spent on them. Each comes with its endings."""
     sources, taken = [source for source in inputs if source and source.exists()], set()
     for path, endings in outputs:
-        if path is None or (path == Path("-") and ".csv" in endings):
+        if path is None or (path == STANDARD and ".csv" in endings):
             continue
-        if path == Path("-"):
+        if path == STANDARD:
             raise ValueError("Only rows can go to standard output: name a file in place of -.")
         if path.is_dir():
             raise ValueError(f"{path} is a folder: name a file to write.")

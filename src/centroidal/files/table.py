@@ -25,6 +25,12 @@ class Request:
     decimal: Decimal | None = None
     sheet: str | None = None
 
+    def places(self, names: list[str]) -> tuple[list[int], list[int]]:
+        """Of the columns that are asked for, and of the weight if there is one."""
+        weight = choose(names, [self.weight]) if self.weight else []
+        others = [at for at in range(len(names)) if at not in weight]
+        return choose(names, self.columns) if self.columns else others, weight
+
 
 @dataclasses.dataclass(frozen=True)
 class Table:
@@ -45,8 +51,7 @@ def vector_length(columns: list[str], fields: list[str]) -> int | None:
 
 def _from_array(array: NDArray[Any], request: Request, sheet: Callable[[bool], Sheet]) -> Table:
     names = column_names(None, array.shape[1])
-    weight = choose(names, [request.weight]) if request.weight else []
-    places = choose(names, request.columns) if request.columns else [at for at in range(len(names)) if at not in weight]
+    places, weight = request.places(names)
     values, fields = array if places == list(range(len(names))) else array[:, places], [names[at] for at in places]
     weights = array[:, weight[0]].astype(np.float64) if weight else None
     return Table(values, fields, fields, weights, np.ones(len(array), bool), False, len(names), [], sheet)
@@ -57,8 +62,7 @@ def _from_sheet(sheet: Sheet, name: Path, request: Request) -> Table:
         raise ValueError(f"{name} has no rows of data.")
     selection.check_width(sheet)
     names, omitted = column_names(sheet.header, sheet.width), dict[str, list[str]]()
-    weight = choose(names, [request.weight]) if request.weight else []
-    places = choose(names, request.columns) if request.columns else [at for at in range(len(names)) if at not in weight]
+    places, weight = request.places(names)
     vectors = [at for at in places if sheet.kinds[at] == "vector"]
     if len(vectors) > 1 or (vectors and request.columns and len(places) > 1):
         raise ValueError(

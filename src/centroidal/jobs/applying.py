@@ -90,7 +90,7 @@ def compare_file(
     path: FileName, k: int, *, seed: int = 0, report: FileName | None = None, **options: Any
 ) -> tuple[Comparison, list[str]]:
     """What ``centroidal compare`` does. Also returns notes on what was read."""
-    check_destinations([(report := as_path(report), (".html", ".htm"))], [Path(path)])
+    check_destinations([(report := as_path(report), inputs.REPORT_ENDINGS)], [Path(path)])
     with inputs.open_source(Path(path), Reading(**options), may_be_globe=False) as source:
         X = inputs.standardize(source)[0]
         result = compare(X, k, sample_weight=source.table.weights, random_state=seed)

@@ -114,7 +114,7 @@ def fit_file(
     checks.as_choice(method, "method", catalog.CLASSES)
     if (k is None) == (radius is None):
         raise ValueError("Give either the number of clusters, as -k N or -k auto, or for k-center a --radius.")
-    check_destinations([(out, export.ENDINGS), (save, ()), (report, (".html", ".htm"))], [path, fixed])
+    check_destinations([(out, export.ENDINGS), (save, ()), (report, inputs.REPORT_ENDINGS)], [path, fixed])
     with inputs.open_source(path, reading, may_be_globe=method in ("kmeans", "kcenter")) as source:
         table, weights, notes, choice = source.table, source.table.weights, list(source.notes), None
         if radius is not None and source.scale == "standard":

@@ -21,6 +21,7 @@ from centroidal.runtime import progress
 
 FileName = str | os.PathLike[str]
 Scale = Literal["standard", "none"]
+REPORT_ENDINGS = (".html", ".htm")
 _LATITUDE, _LONGITUDE = re.compile("(?i)lat(itude)?"), re.compile("(?i)lo?ng?|longitude")
 
 

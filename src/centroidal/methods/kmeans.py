@@ -10,6 +10,7 @@ import numpy as np
 from centroidal.methods import swaps
 from centroidal.methods.budgets import search_budget
 from centroidal.methods.lloyd import Assignment, Rules, lloyd
+from centroidal.methods.seeding import seed
 from centroidal.rows.protocol import Centers, Labels, Rows
 from centroidal.runtime import progress
 
@@ -105,3 +106,8 @@ def kmeans(
     if effort == "best" or (effort == "auto" and (contest.best.converged or rules.max_iter >= Rules.max_iter)):
         improve(contest, effort, rng)
     return contest.result()
+
+
+def default_fit(rows: Rows, k: int, rng: np.random.Generator) -> Clustering:
+    """For methods that have k-means as one of their steps."""
+    return kmeans(rows, [seed(rows, k, rng)], Rules(), "auto", rng)

@@ -110,7 +110,7 @@ def tilted_start(
     k, (n, d) = len(plain.means), X.shape
     if not (1 < k <= 40 and 1 < d <= 10 and n > 6 * k * (4 + d) and ridge.all()):
         return plain
-    some = X[residuals.draw(np.ones(n), weights, (np.arange(size := min(n, 300 + 100 * k)) + rng.random(size)) / size)]
+    some = X[residuals.draw_evenly(n, weights, rng.random(min(n, 300 + 100 * k)))]
     found = Learner(some, None, ridge, Rules(5, 1e-2)).glance(k, rng)
     shared = mixture_of("tied", np.full(k, 1 / k), found.centers, found.covariance)
     tilted = maximize(MomentRows(some).moments(shared.gaussians, shared.means, full=True), plain.kind, ridge)

@@ -79,7 +79,7 @@ def dots(ax: Axes, points: Doubles, labels: NDArray[Any], tints: Doubles, box: B
     ax.imshow(image, origin="lower", extent=(box[0], box[2], box[1], box[3]), interpolation="auto", zorder=2)
 
 
-def crosshairs(ax: Axes, centers: Doubles, numbered: bool = True) -> None:
+def crosshairs(ax: Axes, centers: Doubles) -> None:
     few = len(centers) <= 40
     ax.scatter(
         centers[:, 0],
@@ -91,5 +91,5 @@ def crosshairs(ax: Axes, centers: Doubles, numbered: bool = True) -> None:
         zorder=5,
         path_effects=HALO * few,
     )
-    for j, center in enumerate(centers if few and numbered else ()):
+    for j, center in enumerate(centers if few else ()):
         ax.annotate(str(j), center, (5, 5), textcoords="offset points", fontsize=9, path_effects=HALO, zorder=6)

@@ -15,8 +15,6 @@ from matplotlib.figure import Figure
 
 from centroidal.files.output import replacing
 
-ENDINGS = (".html", ".htm")
-
 
 @dataclass(frozen=True)
 class Picture:

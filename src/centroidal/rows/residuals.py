@@ -19,6 +19,11 @@ def draw(odds: Doubles, weights: Doubles | None, shares: Doubles) -> Indices:
     return running.searchsorted(np.minimum(shares * running[-1], math.nextafter(running[-1], -1)), "right")
 
 
+def draw_evenly(n: int, weights: Doubles | None, offsets: Doubles) -> Indices:
+    """One row from each of as many equal slices of the weight as there are offsets, in [0, 1), into them."""
+    return draw(np.ones(n), weights, (np.arange(len(offsets)) + offsets) / len(offsets))
+
+
 def draw_mixed(squares: Doubles, weights: Doubles | None, shares: Doubles) -> Indices:
     """Draw half by weight and half by cost. Overwrites `squares`."""
     squares += np.average(squares, weights=weights) or 1.0

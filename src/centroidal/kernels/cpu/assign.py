@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from centroidal.kernels.cpu.access import gather, load, reinterpret, scatter, store
 from centroidal.kernels.cpu.bounds import UP, Bounds, loosen, note_loser, queue_group, root_below
 from centroidal.kernels.cpu.encoding import WILD, Panel
 from centroidal.kernels.cpu.exact import SAFE_MAX, Doubles, Floats, Ints, squared_distance
@@ -27,22 +28,7 @@ from centroidal.kernels.cpu.screen import (
 )
 from centroidal.kernels.cpu.sums import Ledger, post
 from centroidal.kernels.cpu.team import Shared
-from centroidal.kernels.cpu.vector import (
-    TILE,
-    Lanes,
-    bits,
-    gather,
-    load,
-    lowest,
-    maximum,
-    minimum,
-    reinterpret,
-    scatter,
-    splat,
-    sqrt,
-    store,
-    where,
-)
+from centroidal.kernels.cpu.vector import TILE, Lanes, bits, lowest, maximum, minimum, splat, sqrt, where
 from centroidal.runtime.jit import inline
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from centroidal.kernels.cpu.access import gather, load, store
 from centroidal.kernels.cpu.exact import Doubles, Floats, Ints
 from centroidal.kernels.cpu.screen import Scratch, enqueue, lanes_below
 from centroidal.kernels.cpu.vector import (
@@ -16,15 +17,12 @@ from centroidal.kernels.cpu.vector import (
     Lanes,
     bits,
     fma,
-    gather,
-    load,
     maximum,
     minimum,
     negate,
     population,
     splat,
     sqrt,
-    store,
     where,
 )
 from centroidal.runtime.jit import inline, kernel

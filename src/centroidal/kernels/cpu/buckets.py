@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from centroidal.kernels.cpu.access import load, store
 from centroidal.kernels.cpu.exact import Doubles, Ints
 from centroidal.kernels.cpu.matrix import Matrix, prefetch_row, read
 from centroidal.kernels.cpu.team import Shared
@@ -18,13 +19,11 @@ from centroidal.kernels.cpu.vector import (
     bits,
     convert,
     largest,
-    load,
     lowest,
     maximum,
     minimum,
     smallest,
     splat,
-    store,
     where,
 )
 from centroidal.runtime.jit import inline, kernel

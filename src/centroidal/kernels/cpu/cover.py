@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from centroidal.kernels.cpu.access import gather, load, store
 from centroidal.kernels.cpu.bounds import UP
 from centroidal.kernels.cpu.encoding import WILD, Panel
 from centroidal.kernels.cpu.exact import Doubles, Floats, Ints, squared_distance
@@ -26,7 +27,7 @@ from centroidal.kernels.cpu.screen import (
     take_seat,
 )
 from centroidal.kernels.cpu.team import Shared
-from centroidal.kernels.cpu.vector import TILE, bits, gather, load, lowest, splat, store, total
+from centroidal.kernels.cpu.vector import TILE, bits, lowest, splat, total
 from centroidal.runtime.jit import inline, kernel
 
 PAGE = 1024

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from centroidal.kernels.cpu.access import load, store
 from centroidal.kernels.cpu.exact import Doubles, Floats, Ints
-from centroidal.kernels.cpu.vector import Lanes, bits, convert, largest, load, lowest, maximum, splat, store
+from centroidal.kernels.cpu.vector import Lanes, bits, convert, largest, lowest, maximum, splat
 from centroidal.runtime.jit import inline, kernel
 
 OPEN, TURN, COIN, LAST_SLOT, LAST_OUT = range(5)  # in Search.counters

@@ -8,23 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from centroidal.kernels.cpu.access import load, reinterpret, store
 from centroidal.kernels.cpu.exact import Doubles, Floats, Ints
 from centroidal.kernels.cpu.matrix import Matrix, prefetch_row, read, read_row
 from centroidal.kernels.cpu.team import Shared
-from centroidal.kernels.cpu.vector import (
-    BLOCK,
-    absolute,
-    convert,
-    fma,
-    largest,
-    load,
-    low_bytes,
-    maximum,
-    reinterpret,
-    splat,
-    store,
-    total,
-)
+from centroidal.kernels.cpu.vector import BLOCK, absolute, convert, fma, largest, low_bytes, maximum, splat, total
 from centroidal.runtime.cpu import TARGET
 from centroidal.runtime.jit import inline
 

@@ -9,24 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from centroidal.kernels.cpu.access import load, load_like, spaced, store, store_spaced
 from centroidal.kernels.cpu.exact import Doubles, Ints
 from centroidal.kernels.cpu.exponential import exp
 from centroidal.kernels.cpu.matrix import Matrix, read
 from centroidal.kernels.cpu.team import Shared
-from centroidal.kernels.cpu.vector import (
-    BLOCK,
-    TILE,
-    Lanes,
-    fma,
-    load,
-    load_like,
-    maximum,
-    spaced,
-    splat,
-    stacked_sum,
-    store,
-    store_spaced,
-)
+from centroidal.kernels.cpu.vector import BLOCK, TILE, Lanes, fma, maximum, splat, stacked_sum
 from centroidal.runtime.jit import inline
 
 CHUNK = 256

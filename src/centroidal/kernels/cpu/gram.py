@@ -6,10 +6,11 @@ Each value is folded over the columns in order, so it has the same bits wherever
 import numpy as np
 from numpy.typing import NDArray
 
+from centroidal.kernels.cpu.access import load, spaced, store, store_spaced
 from centroidal.kernels.cpu.exact import Doubles, Ints
 from centroidal.kernels.cpu.exponential import exp
 from centroidal.kernels.cpu.team import Shared
-from centroidal.kernels.cpu.vector import BLOCK, TILE, absolute, fma, load, spaced, store, store_spaced
+from centroidal.kernels.cpu.vector import BLOCK, TILE, absolute, fma
 
 LINEAR, RBF, LAPLACIAN = range(3)
 ROWS = BLOCK * TILE // 32  # that meet sixteen sites in registers

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from centroidal.kernels.cpu.access import load
 from centroidal.kernels.cpu.exact import Doubles, Ints
 from centroidal.kernels.cpu.team import Shared
-from centroidal.kernels.cpu.vector import convert, lane_numbers, largest, load, smallest, splat, where
+from centroidal.kernels.cpu.vector import convert, lane_numbers, largest, smallest, splat, where
 from centroidal.runtime.jit import inline
 
 

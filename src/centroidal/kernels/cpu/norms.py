@@ -6,6 +6,7 @@ point, the root of a rounded square is the number itself.
 
 import numpy as np
 
+from centroidal.kernels.cpu.access import load_like, store
 from centroidal.kernels.cpu.exact import Doubles, Ints, squared_distance
 from centroidal.kernels.cpu.matrix import Matrix, read
 from centroidal.kernels.cpu.team import Shared
@@ -15,13 +16,11 @@ from centroidal.kernels.cpu.vector import (
     bits,
     lane,
     lanes_of,
-    load_like,
     lowest,
     maximum,
     power,
     smallest,
     splat,
-    store,
     where,
 )
 from centroidal.runtime.jit import inline

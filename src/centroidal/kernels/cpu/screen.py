@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from centroidal.kernels.cpu.access import gather, load, spaced, store
 from centroidal.kernels.cpu.encoding import (
     BIAS,
     CENTER_RESIDUAL,
@@ -51,17 +52,13 @@ from centroidal.kernels.cpu.vector import (
     compress,
     convert,
     fma,
-    gather,
     lane_numbers,
-    load,
     lowest,
     maximum,
     packed_dot,
     population,
-    spaced,
     splat,
     sqrt,
-    store,
     two_lowest,
 )
 from centroidal.runtime.cpu import TARGET

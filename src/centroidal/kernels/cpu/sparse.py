@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from centroidal.kernels.cpu.access import load, store
 from centroidal.kernels.cpu.exact import Doubles, Ints
 from centroidal.kernels.cpu.expansions import two_sum
 from centroidal.kernels.cpu.matrix import prefetch_row, read_tail
 from centroidal.kernels.cpu.team import Shared
-from centroidal.kernels.cpu.vector import fma, lane, load, splat, store
+from centroidal.kernels.cpu.vector import fma, lane, splat
 from centroidal.runtime.jit import inline
 
 Longs = NDArray[np.int64]

@@ -11,23 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from centroidal.kernels.cpu.access import load, store
 from centroidal.kernels.cpu.exact import Doubles, Ints, difference
 from centroidal.kernels.cpu.matrix import Matrix, prefetch_row, read_tail
 from centroidal.kernels.cpu.screen import lanes_below
 from centroidal.kernels.cpu.team import Shared
-from centroidal.kernels.cpu.vector import (
-    TILE,
-    bits,
-    convert,
-    fma,
-    lane_numbers,
-    load,
-    lowest,
-    splat,
-    store,
-    total,
-    where,
-)
+from centroidal.kernels.cpu.vector import TILE, bits, convert, fma, lane_numbers, lowest, splat, total, where
 from centroidal.runtime.jit import inline
 
 Flags = NDArray[np.bool_]

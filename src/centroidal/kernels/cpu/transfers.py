@@ -14,23 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from centroidal.kernels.cpu.access import load, reinterpret, store
 from centroidal.kernels.cpu.exact import Doubles
 from centroidal.kernels.cpu.team import Shared
-from centroidal.kernels.cpu.vector import (
-    Lanes,
-    bits,
-    fma,
-    lane_numbers,
-    load,
-    lowest,
-    minimum,
-    reinterpret,
-    smallest,
-    splat,
-    store,
-    total,
-    where,
-)
+from centroidal.kernels.cpu.vector import Lanes, bits, fma, lane_numbers, lowest, minimum, smallest, splat, total, where
 from centroidal.runtime.jit import inline
 
 LANES = 16

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from centroidal.methods.kernel.spectrum import gram_spectrum, principal_axes
-from centroidal.methods.kmeans import Clustering, kmeans
+from centroidal.methods.kmeans import Clustering, default_fit, kmeans
 from centroidal.methods.landmarks import Sites
 from centroidal.methods.lloyd import Rules
 from centroidal.methods.seeding import seed
@@ -18,7 +18,7 @@ from centroidal.rows.gram import GramRows
 from centroidal.rows.homes import open_rows
 from centroidal.rows.moments import MomentRows
 from centroidal.rows.products import Expansion, Kernel, product, whiten
-from centroidal.rows.protocol import Doubles, Labels, Rows
+from centroidal.rows.protocol import Doubles, Labels
 
 _FEATURE_VALUES = 2**27  # for all rows, unless that would leave fewer than `_LEAST_RANK` for each
 _LEAST_RANK = 64
@@ -42,23 +42,24 @@ class Fit:
     products: Doubles | None = None  # of the rows with the centers
 
 
-def _searched(rows: Rows, k: int, rng: np.random.Generator) -> Clustering:
-    return kmeans(rows, [seed(rows, k, rng)], Rules(), "auto", rng)
+def _gram(kernel: Kernel, sites: Doubles, X: NDArray[Any]) -> Doubles:
+    gram = kernel.against(sites)(X)
+    if not np.diagonal(gram).max() < limits.LARGEST:
+        limits.refuse_overflow()
+    return gram
 
 
 def exact(
     X: NDArray[Any], weights: Doubles, kernel: Kernel, k: int, starts: Starts, rules: Rules, rng: np.random.Generator
 ) -> Fit:
     sites = np.empty((len(X), 0)) if kernel.name == "precomputed" else np.array(X, np.float64)
-    gram = kernel.against(sites)(X)
-    if not np.diagonal(gram).max() < limits.LARGEST:
-        limits.refuse_overflow()
+    gram = _gram(kernel, sites, X)
     rows, spectrum = GramRows(gram, weights), gram_spectrum(gram, weights, k, rng)  # type: ignore[abstract]
 
     def labelings() -> Iterator[Labels]:
         yield from starts.guesses
         if starts.relaxed:
-            yield _searched(open_rows(np.c_[spectrum.scores, np.zeros(len(X))], weights), k, rng).labels
+            yield default_fit(open_rows(np.c_[spectrum.scores, np.zeros(len(X))], weights), k, rng).labels
 
     run = kmeans(rows, (rows.means(labels, k)[1] for labels in labelings()), rules, "plain", rng)
     centers, axes = np.asarray(run.centers.T, np.float64), spectrum.axes[:, :k]
@@ -81,9 +82,7 @@ def approximate(
     rng: np.random.Generator,
 ) -> Fit:  # fmt: skip
     """Centers stay in the span of the landmarks. What that leaves out of a row only adds to a cost: the bound holds."""
-    gram = kernel.against(sites.points)(sites.points)
-    if not np.diagonal(gram).max() < limits.LARGEST:
-        limits.refuse_overflow()
+    gram = _gram(kernel, sites.points, sites.points)
     basis = principal_axes(gram, sites.masses, max(_FEATURE_VALUES // len(X), _LEAST_RANK, 2 * k))
     bounded = kernel.name in ("rbf", "laplacian")
     features = Expansion(kernel, sites.points, basis).products(X, np.float32 if bounded else np.float64)

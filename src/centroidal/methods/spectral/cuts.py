@@ -11,10 +11,8 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 
 from centroidal.methods.kcenter.recenter import highest
-from centroidal.methods.kmeans import kmeans
+from centroidal.methods.kmeans import default_fit
 from centroidal.methods.landmarks import Sites
-from centroidal.methods.lloyd import Rules
-from centroidal.methods.seeding import seed
 from centroidal.methods.spectral.graphs import Graph
 from centroidal.methods.spectral.modes import lowest_modes
 from centroidal.rows.homes import open_rows
@@ -78,7 +76,7 @@ def cut(graph: Graph, masses: Doubles, points: Doubles | None, k: int, rng: np.r
     modes = lowest_modes(graph, components, k, rng)
     embedding = modes.vectors / np.linalg.norm(modes.vectors, axis=1, keepdims=True)
     rows = open_rows(embedding, masses)
-    labels = components if count == k else kmeans(rows, [seed(rows, k, rng)], Rules(), "auto", rng).labels
+    labels = components if count == k else default_fit(rows, k, rng).labels
     return Cut(labels, embedding, modes.values, modes.converged)
 
 

@@ -32,7 +32,7 @@ def _join(found: Labels, strengths: Doubles, masses: Doubles) -> Graph:
 def _witnessed(X: NDArray[Any], weights: Doubles | None, sites: Sites) -> Graph:
     """Two landmarks are joined by the rows that lie between them (Martinetz and Schulten, 1994), and never by a gap."""
     m, count = len(sites.points), _WITNESSES * len(sites.points)
-    rows = residuals.draw(np.ones(len(X)), weights, (np.arange(count) + 0.5) / count)
+    rows = residuals.draw_evenly(len(X), weights, np.full(count, 0.5))
     rows, copies = np.unique(rows, return_counts=True)
     found, squares = nearest_few(np.ascontiguousarray(X[rows], np.float64), sites.points, min(3, m))
     usual = np.bincount(found[:, 0], squares[:, 1], m) / np.maximum(np.bincount(found[:, 0], minlength=m), 1)
