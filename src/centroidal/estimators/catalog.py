@@ -56,7 +56,7 @@ def renumber(model: Any, order: Indices) -> None:
         model.site_labels_ = order.argsort().astype(np.int32)[model.site_labels_]
 
 
-def _to_clusters(model: Any, X: NDArray[Any]) -> Doubles:
+def to_clusters(model: Any, X: NDArray[Any]) -> Doubles:
     """From each row to each cluster's nearest site."""
     rows, table = open_rows(X), np.full((len(X), model.n_clusters), np.inf)
     for j in np.unique(model.site_labels_):
@@ -92,7 +92,7 @@ def _explain(model: Any, X: NDArray[Any]) -> Doubles:
     if method == "mixture":
         table = -2 * model.predict_proba(X)
     else:
-        table = _to_clusters(model, X) if method == "spectral" else np.array(model.transform(X), np.float64)
+        table = to_clusters(model, X) if method == "spectral" else np.array(model.transform(X), np.float64)
     own = np.where(labels < 0, table.argmin(axis=1), labels)
     nearest, table[rows, own] = table[rows, own], np.inf
     others = table.argmin(axis=1)

@@ -1,6 +1,6 @@
 """The pieces of k-means, as functions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from centroidal.estimators import checks
 from centroidal.estimators.metrics import MetricName, metric_named
-from centroidal.methods.lloyd import Assignment, Rules, lloyd
+from centroidal.methods.lloyd import Assignment, Rules, Update, lloyd
 from centroidal.methods.seeding import greedy_plusplus
 from centroidal.rows.protocol import Centers, Doubles, Indices, Labels, Rows
 
@@ -78,6 +78,15 @@ class Step:
     cost: float
 
 
+def with_labels(rows: Rows, run: Iterable[Assignment | Update]) -> Iterator[Step]:
+    for step in run:
+        centers, labels = step.centers.copy(), rows.labels().copy()
+        if isinstance(step, Assignment):
+            yield Step("assign", centers, labels, step.cost)
+        else:
+            yield Step("update", centers, labels, _EUCLIDEAN.cost(rows, centers, labels))
+
+
 def lloyd_steps(
     X: ArrayLike, init: ArrayLike, *, sample_weight: ArrayLike | None = None, max_iter: int = 300, tol: float = 1e-4
 ) -> Iterator[Step]:
@@ -99,12 +108,5 @@ def lloyd_steps(
     rows = _rows(X, sample_weight)
     centers = checks.as_centers(init, "initial centers", rows.shape[1], rows.dtype)
     checks.as_cluster_count(len(centers), rows.shape[0])
-    steps = lloyd(rows, centers, Rules(checks.as_count(max_iter, "max_iter"), checks.as_tolerance(tol)))
-    return (
-        Step("assign", step.centers.copy(), rows.labels().copy(), step.cost)
-        if isinstance(step, Assignment)
-        else Step(
-            "update", step.centers.copy(), rows.labels().copy(), _EUCLIDEAN.cost(rows, step.centers, rows.labels())
-        )
-        for step in steps
-    )
+    rules = Rules(checks.as_count(max_iter, "max_iter"), checks.as_tolerance(tol))
+    return with_labels(rows, lloyd(rows, centers, rules))

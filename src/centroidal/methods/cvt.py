@@ -31,7 +31,7 @@ def _scatter(shape: Any, count: int, rng: np.random.Generator) -> tuple[Doubles,
     return corners[at, 0] + depth * (first[at] + across * second[at]), edges[-1] / 2 / count
 
 
-class _Uniform:
+class UniformRows:
     """The part of `Rows` that Lloyd's loop uses, by exact integrals. Its rows are a point of each cell."""
 
     def __init__(self, box: Box, region: Any) -> None:
@@ -61,7 +61,7 @@ def tessellate(
     shape = shapely.box(*box) if region is None else region
     start: Centers
     if density is None:
-        rows, start = cast(Rows, _Uniform(box, region)), _scatter(shape, k, rng)[0]
+        rows, start = cast(Rows, UniformRows(box, region)), _scatter(shape, k, rng)[0]
     else:
         points, area = _scatter(shape, max(_POINTS_PER_SITE * k, _FEWEST_POINTS), rng)
         weights = density(points) * area

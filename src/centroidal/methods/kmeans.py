@@ -1,7 +1,7 @@
 """k-means: the best of some runs of Lloyd's method, and then a local search."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,8 +9,9 @@ import numpy as np
 
 from centroidal.methods import swaps
 from centroidal.methods.budgets import search_budget
-from centroidal.methods.lloyd import Assignment, Rules, lloyd
+from centroidal.methods.lloyd import Assignment, Rules, Update, lloyd
 from centroidal.methods.seeding import seed
+from centroidal.rows.cloud import Cloud
 from centroidal.rows.protocol import Centers, Labels, Rows
 from centroidal.runtime import progress
 
@@ -44,10 +45,11 @@ class Contest:
         assert self._best is not None
         return self._best
 
-    def run(self, start: Centers, patient: bool = True, hasty: bool = False) -> bool:
-        """Returns whether this run has taken the lead. Unless `patient`, it ends once that looks out of reach."""
+    def steps(self, start: Centers, patient: bool = True, hasty: bool = False) -> Iterator[Assignment | Update]:
+        """One run. Unless `patient`, it ends once the lead looks out of reach."""
         goal, previous = np.inf if self._best is None else self._best.cost * _BETTER, np.inf
         for step in lloyd(self.rows, start, self.rules, hasty):
+            yield step
             if isinstance(step, Assignment):
                 self._latest = step
                 progress.report("refining", step.updates, self.rules.max_iter)
@@ -59,7 +61,10 @@ class Contest:
         assert self._latest is not None
         if self._latest.cost < goal:
             self._best = self._latest
-        return self._best is self._latest
+
+    def run(self, start: Centers, patient: bool = True, hasty: bool = False) -> None:
+        for _ in self.steps(start, patient, hasty):
+            pass
 
     def restore(self) -> None:
         """Make the winner the rows' latest assignment."""
@@ -75,8 +80,10 @@ class Contest:
         return Clustering(best.centers, self.rows.labels(), best.cost, iterations, best.converged, best.occupied)
 
 
-def improve(contest: Contest, effort: Effort, rng: np.random.Generator) -> None:
-    """Search a summary of the rows for better centers, and let them challenge the best so far."""
+def challengers(
+    contest: Contest, effort: Effort, rng: np.random.Generator, watch: swaps.Watcher | None = None
+) -> Iterator[tuple[Cloud, Centers, bool]]:
+    """Search a summary of the rows. Yields what it found, as centers too, and whether to be patient with them."""
     rows, rules, k = contest.rows, contest.rules, len(contest.best.centers)
     budget = search_budget(rows, k, contest.best.updates, thorough=effort == "best")
     if budget is None or contest.best.cost == 0 or k <= max(rules.fixed, 1):
@@ -85,12 +92,18 @@ def improve(contest: Contest, effort: Effort, rng: np.random.Generator) -> None:
         contest.restore()
         centers = contest.best.centers
         cloud, promising = swaps.explore(
-            swaps.summarize(rows, centers, budget.points, rng), centers, rules.fixed, rng, budget
+            swaps.summarize(rows, centers, budget.points, rng), centers, rules.fixed, rng, budget, watch
         )
         if cloud.cost < np.inf and (promising or not budget.frugal):
             found = rules.place(cloud.centers, centers)
             if np.abs(found - centers).max() > 2**-30 * np.abs(centers - centers[0]).max():
-                contest.run(found, patient=not budget.frugal)
+                yield cloud, found, not budget.frugal
+
+
+def improve(contest: Contest, effort: Effort, rng: np.random.Generator) -> None:
+    """Let the search's centers challenge the best so far."""
+    for _, found, patient in challengers(contest, effort, rng):
+        contest.run(found, patient)
 
 
 def kmeans(

@@ -4,6 +4,7 @@ It runs on a *summary* of the rows, where a trial costs microseconds (Fränti, "
 2018; the choice of centers follows Fritzke, "Breathing K-Means", 2020).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ from centroidal.rows.homes import open_rows
 from centroidal.rows.protocol import Centers, Doubles, Indices, Rows
 from centroidal.runtime import progress
 
+Watcher = Callable[[Cloud, int | None], None]  # hears of each start, and then of each center that is swapped
 _SWAP_NOISE, _TRANSFER_NOISE = 2e-4, 1e-2  # shares of the cost
 
 
@@ -66,7 +68,7 @@ def _propose(cloud: Cloud, fixed: int, count: int, rng: np.random.Generator) -> 
 
 
 def explore(
-    summary: Summary, centers: Centers, fixed: int, rng: np.random.Generator, budget: Budget
+    summary: Summary, centers: Centers, fixed: int, rng: np.random.Generator, budget: Budget, watch: Watcher | None
 ) -> tuple[Cloud, bool]:
     """Search from these centers, and then from fresh seeds, which reach what no single swap can.
 
@@ -74,21 +76,25 @@ def explore(
     """
     best = settle(summary, centers, fixed, budget.work)
     bar = max(best.cost * (1 - _SWAP_NOISE), best.first_cost * (1 - _TRANSFER_NOISE))
-    search(best, fixed, rng, budget.work, budget.patience)
+    search(best, fixed, rng, budget.work, budget.patience, watch)
     left = budget.work - best.work
     for _ in range(budget.chains - 1):
         if left < best.work / 2 or len(summary.points) < len(centers):
             break
         points = open_rows(summary.points.astype(centers.dtype), summary.weights)
         cloud = settle(summary, seed(points, len(centers), rng, given=centers[:fixed]), fixed, left)
-        search(cloud, fixed, rng, left, budget.patience)
+        search(cloud, fixed, rng, left, budget.patience, watch)
         best, left = min(best, cloud, key=lambda found: found.cost), left - cloud.work
     return best, best.cost < bar
 
 
-def search(cloud: Cloud, fixed: int, rng: np.random.Generator, budget: float, patience: int) -> None:
+def search(
+    cloud: Cloud, fixed: int, rng: np.random.Generator, budget: float, patience: int, watch: Watcher | None = None
+) -> None:
     """Swap until the work reaches the budget, or so many trials in a row have failed."""
     failures = 0
+    if watch:
+        watch(cloud, None)
     least = max(4, int(5e3 / scan_time(cloud.m, cloud.d)))  # so that the trials outweigh their proposal
     batch = min(max(8, least), patience)
     while 0 < cloud.cost < np.inf and cloud.work < budget and failures < patience and cloud.k > max(fixed, 1):
@@ -98,6 +104,8 @@ def search(cloud: Cloud, fixed: int, rng: np.random.Generator, budget: float, pa
         affordable = int((budget - cloud.work) * batch / (cloud.work - before)) + 2
         if costs.min() < cloud.cost * (1 - 2**-30):
             cloud.take(swaps[costs.argmin()][None])
+            if watch:
+                watch(cloud, int(swaps[costs.argmin(), 0]))
             failures, batch = 0, min(max(least, batch // 2), 32)
         else:
             failures += batch

@@ -1,14 +1,17 @@
 """Pictures for teaching: the lift, and Lloyd's method in motion."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
 from matplotlib.animation import FuncAnimation
 from matplotlib.axes import Axes
+from matplotlib.patches import Circle
 from numpy.typing import ArrayLike
 
 from centroidal.estimators import functions, kernel, plane
 from centroidal.estimators.mahalanobis import MahalanobisKMeans
+from centroidal.estimators.stepping.frames import Frame
 from centroidal.plot import canvas
 from centroidal.plot.diagrams import outlines
 from centroidal.plot.view import view_of
@@ -40,6 +43,30 @@ def lift(X: ArrayLike, labels: ArrayLike | None = None, *, ax: Axes | None = Non
     space.set_aspect("equalxy")
     space.view_init(elev=14)
     return space
+
+
+def step(X: ArrayLike, frame: Frame, *, ax: Axes | None = None) -> Axes:
+    """One frame of `centroidal.steps` on rows of two columns, with its walls, centers, balls and ellipses."""
+    points, view = view_of(X, None)
+    if points.shape[1] != 2:
+        raise ValueError(f"A step is drawn for two columns, but X has {points.shape[1]}.")
+    page, tints = canvas.axes(ax), canvas.colors(frame.k)
+    centers = np.empty((0, 2)) if frame.centers is None or frame.lifted is not None else frame.centers
+    box = canvas.around(np.vstack([points, centers]))
+    for rings, tint in zip(frame.rule.cells(box) if frame.rule else (), tints, strict=False):
+        for ring in rings:
+            page.plot(*ring.T, color=tint, linewidth=1)
+    if frame.labels is not None:
+        canvas.dots(page, points, frame.labels, tints, box)
+    canvas.crosshairs(page, centers)
+    for j, center in enumerate(centers):
+        if frame.radius is not None:
+            page.add_patch(Circle(center, frame.radius, fill=False, color=tints[j]))
+        if frame.ellipses is not None:
+            turns = np.linspace(0, 2 * np.pi, 100)
+            page.plot(*(center + np.c_[np.cos(turns), np.sin(turns)] @ frame.ellipses[j].T).T, color=tints[j])
+    page.set_title(textwrap.fill(frame.text, 70), fontsize=10)
+    return canvas.frame(page, box, view.names)
 
 
 def animate(X: ArrayLike, init: ArrayLike, *, interval: int = 600, ax: Axes | None = None) -> FuncAnimation:

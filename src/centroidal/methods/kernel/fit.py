@@ -16,7 +16,7 @@ from centroidal.methods.seeding import seed
 from centroidal.rows import limits
 from centroidal.rows.gram import GramRows
 from centroidal.rows.homes import open_rows
-from centroidal.rows.moments import MomentRows
+from centroidal.rows.moments import MomentRows, Moments
 from centroidal.rows.products import Expansion, Kernel, product, whiten
 from centroidal.rows.protocol import Doubles, Labels
 
@@ -77,19 +77,28 @@ def exact(
     )
 
 
+def nystrom(X: NDArray[Any], kernel: Kernel, sites: Sites, rank: int) -> tuple[Doubles, NDArray[Any]]:
+    """Up to `rank` axes in the span of the sites, and the rows along them."""
+    basis = principal_axes(_gram(kernel, sites.points, sites.points), sites.masses, rank)
+    bounded = kernel.name in ("rbf", "laplacian")
+    return basis, Expansion(kernel, sites.points, basis).products(X, np.float32 if bounded else np.float64)
+
+
+def relaxed_cost(whole: Moments, k: int) -> float:
+    """From the moments of all features: their Gram matrix's trace, less its k largest eigenvalues."""
+    second = whole.covariances[0] + np.outer(whole.means[0], whole.means[0])
+    return float(np.linalg.eigvalsh(second)[:-k].sum() * whole.masses[0])
+
+
 def approximate(
     X: NDArray[Any], weights: Doubles | None, kernel: Kernel, sites: Sites, k: int, starts: Starts, rules: Rules,
     rng: np.random.Generator,
 ) -> Fit:  # fmt: skip
     """Centers stay in the span of the landmarks. What that leaves out of a row only adds to a cost: the bound holds."""
-    gram = _gram(kernel, sites.points, sites.points)
-    basis = principal_axes(gram, sites.masses, max(_FEATURE_VALUES // len(X), _LEAST_RANK, 2 * k))
-    bounded = kernel.name in ("rbf", "laplacian")
-    features = Expansion(kernel, sites.points, basis).products(X, np.float32 if bounded else np.float64)
+    basis, features = nystrom(X, kernel, sites, max(_FEATURE_VALUES // len(X), _LEAST_RANK, 2 * k))
     rows, sums, rank = open_rows(features, weights), MomentRows(features, weights), basis.shape[1]
     whole = sums.whole(full=True)
     mean, covariance = whole.means[0], whole.covariances[0]
-    bound = float(np.linalg.eigvalsh(covariance + np.outer(mean, mean))[:-k].sum() * whole.masses[0])
     axes = np.linalg.eigh(covariance)[1][:, ::-1][:, :k]
     centers: Iterable[Any] = (
         sums.moments(labels, np.tile(mean, (k, 1)), full=False).means.astype(rows.dtype) for labels in starts.guesses
@@ -103,7 +112,7 @@ def approximate(
         (found**2).sum(axis=1),
         basis @ axes,
         mean @ axes,
-        bound,
+        relaxed_cost(whole, k),
         run,
         embedding,
     )

@@ -1,0 +1,1 @@
+"""Every method, one step at a time, with a sentence for each step."""
