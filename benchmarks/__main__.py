@@ -18,9 +18,9 @@ def give_peers_their_best_blas():
 
 def main(wanted):
     give_peers_their_best_blas()
-    from benchmarks import command, curved, kcenter, lloyd, machine, overheads, plane, quality, variants
+    from benchmarks import command, curved, kcenter, lloyd, machine, overheads, plane, playground, quality, variants
 
-    modules = (machine, lloyd, overheads, quality, variants, plane, kcenter, curved, command)
+    modules = (machine, lloyd, overheads, quality, variants, plane, kcenter, curved, command, playground)
     tables = {name: table for module in modules for name, table in module.TABLES.items()}
     if unknown := set(wanted) - set(tables):
         sys.exit(f"There is no table {', '.join(unknown)}. The tables are {', '.join(tables)}.")

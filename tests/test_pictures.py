@@ -1,12 +1,12 @@
 """What the plots hold, and the report in a browser."""
 
 import re
-import shutil
 import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
+from browser import chromium
 from command import CLEAN, fit
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import EllipseCollection, LineCollection
@@ -100,8 +100,7 @@ def test_the_report_is_one_file_in_which_text_stays_text(save, tmp_path):
     fit(save(CLEAN.replace("income", "<script>document.title=1</script>"), "<b>&.csv"), "--report", "r.html", k="auto")
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert not re.search('<script|<b>|(src|href)="(?!data:)', page)
-    if not (browser := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not installed")
+    browser = chromium()
     flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--no-first-run"]
     command = [browser, *flags, f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom", (tmp_path / "r.html").as_uri()]
     shown = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout

@@ -17,12 +17,14 @@ if TYPE_CHECKING:
     from centroidal.estimators.plane import cvt, delaunay, voronoi
     from centroidal.estimators.saving import load, save
     from centroidal.estimators.spectral import SpectralClustering
+    from centroidal.estimators.stepping.entry import steps
     from centroidal.estimators.sweeps import choose_k, kmeans_batch
     from centroidal.estimators.table_model import TableModel
     from centroidal.estimators.traversal import farthest_first
     from centroidal.jobs.applying import compare_file, predict_file, select_file
     from centroidal.jobs.cells import cells_file
     from centroidal.jobs.fitting import fit_file
+    from centroidal.playground.widget import Playground as Playground
     from centroidal.runtime.pool import threads
 
 __all__ = [
@@ -53,6 +55,7 @@ __all__ = [
     "predict_file",
     "save",
     "select_file",
+    "steps",
     "threads",
     "voronoi",
 ]
@@ -86,6 +89,8 @@ _HOMES = {
     "select_file": "jobs.applying",
     "compare_file": "jobs.applying",
     "cells_file": "jobs.cells",
+    "steps": "estimators.stepping.entry",
+    "Playground": "playground.widget",  # not in __all__, because it needs an extra
     "threads": "runtime.pool",
 }
 

@@ -198,6 +198,22 @@ def compare(
 
 
 @app.command()
+def playground(
+    data: Annotated[
+        Path | None, options.input_file("[DATA]", "A table of your own, of which two columns are drawn.")
+    ] = None,
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, show_default=False, help="Default: a free one.")
+    ] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Step through every method in a browser."""
+    from centroidal.cli.playground import run
+
+    run(data, port, browser)
+
+
+@app.command()
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Where the files go.")] = Path(
         "centroidal-demo"
