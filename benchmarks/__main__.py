@@ -18,9 +18,21 @@ def give_peers_their_best_blas():
 
 def main(wanted):
     give_peers_their_best_blas()
-    from benchmarks import command, curved, kcenter, lloyd, machine, overheads, plane, playground, quality, variants
+    from benchmarks import (
+        command,
+        curved,
+        kcenter,
+        lloyd,
+        machine,
+        overheads,
+        plane,
+        playground,
+        quality,
+        scaling,
+        variants,
+    )
 
-    modules = (machine, lloyd, overheads, quality, variants, plane, kcenter, curved, command, playground)
+    modules = (machine, lloyd, overheads, quality, variants, plane, kcenter, curved, command, playground, scaling)
     tables = {name: table for module in modules for name, table in module.TABLES.items()}
     if unknown := set(wanted) - set(tables):
         sys.exit(f"There is no table {', '.join(unknown)}. The tables are {', '.join(tables)}.")

@@ -22,7 +22,8 @@ PRESS = """([selector, key]) => new Promise((resolve) => {
     });
     watcher.observe(main, { attributeFilter: ["aria-busy"] });
     const start = performance.now();
-    document.querySelector(selector).dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true, cancelable: true }));
+    const event = new KeyboardEvent("keydown", { key, bubbles: true, cancelable: true });
+    document.querySelector(selector).dispatchEvent(event);
 })"""
 CASES = [
     ("kmeans", "blobs", 8),

@@ -19,7 +19,7 @@ def run(folder: Path) -> None:
         grapes = demo.write_wines(source)
         demo.write_tour(report, result := fit_file(source, 3, out=out))
     terminal.show_fit(result.summary, as_json=False)
-    pairs = Counter(zip(result.labels.tolist(), grapes, strict=True))
+    pairs = Counter(zip(result.model.estimator.labels_.tolist(), grapes, strict=True))
     print("\nThe fit did not see the grapes. Wines of grapes A, B and C in each cluster:")
     for cluster in range(3):
         print(f"  cluster {cluster}: {', '.join(str(pairs[cluster, grape]) for grape in 'ABC')}")

@@ -9,6 +9,7 @@ import typer
 from centroidal.cli import options
 
 _STANDARD = Path("-")
+_BOTH_PRINT = "--json and --out - would both print: write the rows to a file."
 
 app = typer.Typer(
     help="Fast, exact center-based clustering.",
@@ -37,7 +38,7 @@ def _options(
 
 @app.command()
 def fit(
-    data: options.Data,
+    data: options.Shards,
     k: Annotated[str | None, typer.Option("-k", "--clusters", metavar="N|auto", help="The number of clusters.")] = None,
     method: Annotated[
         Literal["kmeans", "kcenter", "mahalanobis", "mixture", "kernel", "spectral"] | None,
@@ -61,6 +62,11 @@ def fit(
     fixed: Annotated[Path | None, options.other_file("Centers that exist already. They count toward -k.")] = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
+    memory_limit: options.MemoryLimit = None,
+    scheduler: options.Scheduler = None,
+    checkpoint: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Record each pass here, and resume from it.")
+    ] = None,
     seed: options.Seed = 0,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write every row with its cluster.")] = None,
     save: Annotated[Path | None, typer.Option(metavar="MODEL", help="Save the model, for predict and cells.")] = None,
@@ -75,11 +81,12 @@ def fit(
         from centroidal.jobs.fitting import fit_file
 
         if as_json and out == _STANDARD:
-            raise ValueError("--json and --out - would both print: write the rows to a file.")
+            raise ValueError(_BOTH_PRINT)
         result = fit_file(
             data, count, method=method, effort=effort, radius=radius, outliers=outliers, fixed=fixed, seed=seed,
             out=out, save=save, report=report, columns=options.split(columns), scale=scale, lat=lat, lon=lon,
             xy=options.split(xy), weight=weight, metric=metric, decimal=decimal, sheet=sheet, bare=True,
+            memory_limit=memory_limit, scheduler=scheduler, checkpoint=checkpoint,
         )  # fmt: skip
     terminal.show_fit(result.summary, as_json, aside=out == _STANDARD)
     terminal.conclude([], out, save, report)
@@ -88,7 +95,7 @@ def fit(
 @app.command()
 def predict(
     model: Annotated[Path, options.input_file("MODEL", "From fit --save, or from centroidal.save.")],
-    data: options.Data,
+    data: options.Shards,
     out: Annotated[
         Path, typer.Option(metavar="FILE", show_default=False, help="Default: standard output.")
     ] = _STANDARD,
@@ -97,6 +104,8 @@ def predict(
     ] = False,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
+    memory_limit: options.MemoryLimit = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Write new rows with their cluster, distance, runner-up and margin."""
     from centroidal.cli import terminal
@@ -104,13 +113,22 @@ def predict(
     with terminal.working():
         from centroidal.jobs.applying import predict_file
 
-        result = predict_file(model, data, out=out, force=force, decimal=decimal, sheet=sheet)
+        result = predict_file(
+            model,
+            data,
+            out=out,
+            force=force,
+            decimal=decimal,
+            sheet=sheet,
+            memory_limit=memory_limit,
+            scheduler=scheduler,
+        )
     terminal.conclude(result.notes, out)
 
 
 @app.command()
 def select(
-    data: options.Data,
+    data: options.Shards,
     k: options.Count,
     given: Annotated[
         Path | None, options.other_file("Rows that were chosen earlier. They do not count toward -k.")
@@ -123,6 +141,8 @@ def select(
     xy: options.Coordinates = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
+    memory_limit: options.MemoryLimit = None,
+    scheduler: options.Scheduler = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: standard output.")] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -132,9 +152,12 @@ def select(
     with terminal.working():
         from centroidal.jobs.applying import select_file
 
+        if as_json and out == _STANDARD:
+            raise ValueError(_BOTH_PRINT)
         result = select_file(
             data, k, given=given, out=out or (None if as_json else _STANDARD), metric=metric, scale=scale, lat=lat,
             lon=lon, columns=options.split(columns), xy=options.split(xy), decimal=decimal, sheet=sheet,
+            memory_limit=memory_limit, scheduler=scheduler,
         )  # fmt: skip
     if as_json:
         terminal.show_json({"k": k, "indices": result.rows.tolist(), "radii": result.radii.tolist()})

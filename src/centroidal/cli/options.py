@@ -1,6 +1,7 @@
 """The arguments and options that several commands share."""
 
 import csv
+import glob
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -20,6 +21,12 @@ def count_or_auto(text: str | None) -> Any:
     return int(text)
 
 
+def _existing(path: Path) -> Path:
+    if not (path.exists() or str(path) == "-" or glob.has_magic(str(path))):
+        raise BadParameter(f"File '{path}' does not exist.")
+    return path
+
+
 def input_file(name: str, text: str) -> Any:
     return Argument(metavar=name, help=text, exists=True, dir_okay=False, allow_dash=True)
 
@@ -29,6 +36,19 @@ def other_file(text: str) -> Any:
 
 
 Data = Annotated[Path, input_file("DATA", "CSV, TSV, xlsx, Parquet, JSON Lines or .npy; - for standard input.")]
+Shards = Annotated[
+    Path,
+    Argument(
+        metavar="DATA",
+        help="CSV, TSV, xlsx, Parquet, JSON Lines or .npy; a folder or a quoted pattern of .npy or Parquet shards; "
+        "- for standard input.",
+        callback=_existing,
+    ),
+]
+MemoryLimit = Annotated[
+    str | None, Option(metavar="SIZE", help="Such as 4GB. A .npy or Parquet file that would pass it is streamed.")
+]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask cluster, whose workers read the files.")]
 Count = Annotated[int, Option("-k", "--clusters", metavar="N", min=1, help="How many.")]
 Columns = Annotated[str | None, Option(metavar="A,B", help="The columns to use. Default: all that hold measurements.")]
 Latitude = Annotated[str | None, Option(metavar="COL", help="Latitudes in degrees. Distances are then in km.")]

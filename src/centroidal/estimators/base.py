@@ -11,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from centroidal.estimators import checks
 from centroidal.estimators.bare.columns import ColumnChecker
 from centroidal.rows.protocol import Labels
+from centroidal.rows.spread.blocks import count_labels
 
 
 class Estimator(ColumnChecker, BaseEstimator):
@@ -41,8 +42,8 @@ class TransformingClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
 
 
 def warn_of_empty_clusters(labels: Labels, k: int) -> None:
-    if (found := np.count_nonzero(np.bincount(labels))) < k:
+    if (found := np.count_nonzero(count_labels(labels, k))) < k:
         message = (
             f"Number of distinct clusters ({found}) found smaller than n_clusters ({k}): X has too few distinct rows."
         )
-        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        warnings.warn(message, ConvergenceWarning, stacklevel=4)

@@ -100,14 +100,20 @@ def _explain(model: Any, X: NDArray[Any]) -> Doubles:
     return np.c_[labels, lengths, others, (table[rows, others] - nearest) / 2]
 
 
+def measure_rows(model: Any, X: NDArray[Any]) -> Doubles:
+    step = 1 + 2**20 // (X.shape[1] + cluster_count(model) // 8)
+    return by_blocks(X, step, lambda block: _explain(model, np.ascontiguousarray(block)))
+
+
 def explain(model: Any, X: NDArray[Any]) -> dict[str, NDArray[Any]]:
     """Each row's cluster, its distance, the runner-up and the margin. With one cluster, those two are -1 and NaN."""
-    k = cluster_count(model)
-    labels, lengths, others, margins = by_blocks(
-        X, 1 + 2**20 // (X.shape[1] + k // 8), lambda block: _explain(model, np.ascontiguousarray(block))
-    ).T
-    if k == 1:
-        others[:], margins[:] = -1, np.nan
+    return as_columns(model, measure_rows(model, X))
+
+
+def as_columns(model: Any, measures: Doubles) -> dict[str, NDArray[Any]]:
+    labels, lengths, others, margins = measures.T
+    if cluster_count(model) == 1:
+        others, margins = np.full_like(others, -1), np.full_like(margins, np.nan)
     return {
         "cluster": labels.astype(np.int32),
         "distance": lengths.copy(),

@@ -7,9 +7,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from centroidal.estimators.bare.centers import BareCenters
 from centroidal.estimators.base import TransformingClusterer
+from centroidal.estimators.streaming import by_rows
 
 
 class CenterModel(BareCenters, TransformingClusterer):
+    @by_rows
     def transform(self, X: ArrayLike) -> NDArray[np.floating[Any]]:
         """The distance from each row to each center, of shape (n_samples, n_clusters)."""
         metric, rows, sites = self._new_rows(X)

@@ -6,7 +6,7 @@ The values in X are not read here: the first pass finds NaN and infinity at no e
 import itertools
 import numbers
 from collections.abc import Collection
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from centroidal.methods.covariance import whiteners
 from centroidal.rows import limits, sparse
 from centroidal.rows.protocol import Centers, Doubles
+from centroidal.rows.spread.blocks import Blocks
+from centroidal.rows.spread.weights import Weights
 from centroidal.runtime import memory
 
 RandomSource = int | np.random.Generator | np.random.RandomState | None
@@ -25,6 +27,8 @@ def _is_ready(X: Any) -> bool:
 
 def as_matrix(X: Any, name: str = "X", any_width: bool = False) -> NDArray[Any]:
     """A 2-D array of real numbers with a row and a column, copied only if it has to be."""
+    if isinstance(X, Blocks):
+        return cast(NDArray[Any], X)
     if not (_is_ready(X) and X.ndim == 2 and X.size):
         X = _convert(X, name)
     if X.shape[1] > limits.MAX_COLUMNS and not any_width:
@@ -43,7 +47,7 @@ def as_data(X: Any) -> Any:
 
 def check_finite(data: Any) -> None:
     """Read every value now, for a method that may not."""
-    if isinstance(data, np.ndarray):  # a sparse matrix has been read
+    if isinstance(data, (np.ndarray, Blocks)):  # a sparse matrix has been read
         limits.check_values(data)
 
 
@@ -153,21 +157,13 @@ def as_box(box: Any, d: int) -> tuple[Doubles, Doubles]:
 
 def as_weights(sample_weight: ArrayLike | None, n: int) -> Doubles | None:
     """One finite, non-negative weight for each row, not all zero."""
-    if sample_weight is None:
-        return None
+    if sample_weight is None or isinstance(sample_weight, Weights):
+        return cast(Any, sample_weight)
     weights = np.asarray(sample_weight, np.float64)
     weights = np.require(weights, requirements=["C", "A", "W"]) if weights.ndim else np.full(n, weights)
     if weights.shape != (n,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n} rows: expected ({n},).")
-    heaviest = weights.max()
-    if not (weights.min() >= 0 and heaviest < np.inf):
-        row = np.flatnonzero(~((weights >= 0) & (weights < np.inf)))[0]
-        fault = "NaN" if np.isnan(weights[row]) else "negative" if weights[row] < 0 else "infinity"
-        raise ValueError(f"sample_weight is {fault} at row {row}: weights must be finite and not negative.")
-    if heaviest == 0:
-        raise ValueError("Every sample_weight is zero: at least one weight must be a non-zero number.")
-    if not 1e-100 <= heaviest <= 1e100:
-        raise ValueError(f"The largest sample_weight is {heaviest:.3g}: rescale them to between 1e-100 and 1e100.")
+    limits.check_heaviest(limits.check_weights(weights))
     return weights
 
 

@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 
 from centroidal.estimators import checks
 from centroidal.estimators.metrics import MetricName, metric_named
+from centroidal.estimators.sources import MemoryLimit, delivered, opened
 from centroidal.methods.lloyd import Assignment, Rules, Update, lloyd
 from centroidal.methods.seeding import greedy_plusplus
 from centroidal.rows.protocol import Centers, Doubles, Indices, Labels, Rows
+from centroidal.rows.spread.blocks import rowwise
 
 _EUCLIDEAN = metric_named("euclidean")
 
@@ -21,7 +23,9 @@ def _rows(X: ArrayLike, sample_weight: ArrayLike | None) -> Rows:
     return _EUCLIDEAN.rows(data, checks.as_weights(sample_weight, data.shape[0]))
 
 
-def nearest(X: ArrayLike, centers: ArrayLike, *, metric: MetricName = "euclidean") -> tuple[Labels, Doubles]:
+def nearest(
+    X: ArrayLike, centers: ArrayLike, *, metric: MetricName = "euclidean", memory_limit: MemoryLimit = None
+) -> tuple[Labels, Doubles]:
     """Find each row's nearest center, exactly. A tie goes to the smallest index.
 
     Parameters
@@ -29,6 +33,8 @@ def nearest(X: ArrayLike, centers: ArrayLike, *, metric: MetricName = "euclidean
     X : array-like of shape (n, d)
     centers : array-like of shape (k, d)
     metric : "euclidean", "cosine" or "great_circle"
+    memory_limit : int or str, optional
+        As for `KMeans`.
 
     Returns
     -------
@@ -36,12 +42,12 @@ def nearest(X: ArrayLike, centers: ArrayLike, *, metric: MetricName = "euclidean
     distances : float64 array of shape (n,)
         Distances, not their squares: 1 - cos under "cosine", and km under "great_circle".
     """
-    data, space = checks.as_data(X), metric_named(metric)
-    rows = space.rows(data, None)
-    sites = space.embed(checks.as_centers(centers, "centers", data.shape[1], np.dtype(np.float64)))
-    labels = rows.nearest(sites)
-    squares = rows.squared_distances(sites, labels)
-    return labels, space.distances(np.sqrt(squares, out=squares))
+    with opened(X, None, memory_limit, once=True) as (given, _):
+        data, space = checks.as_data(given), metric_named(metric)
+        rows = space.rows(data, None)
+        sites = space.embed(checks.as_centers(centers, "centers", data.shape[1], np.dtype(np.float64)))
+        labels = rows.nearest(sites)
+        return delivered(labels), delivered(rowwise(space.from_squares, rows.squared_distances(sites, labels)))
 
 
 def kmeans_plusplus(
@@ -62,10 +68,11 @@ def kmeans_plusplus(
     indices : int64 array of shape (n_clusters,)
         Distinct rows, with ``centers == X[indices]``.
     """
-    rows = _rows(X, sample_weight)
-    k = checks.as_cluster_count(n_clusters, rows.shape[0])
-    indices = greedy_plusplus(rows, k, np.empty((0, rows.shape[1])), checks.as_generator(random_state))
-    return rows.take(indices), indices
+    with opened(X, sample_weight, None) as (data, weights):
+        rows = _rows(data, weights)
+        k = checks.as_cluster_count(n_clusters, rows.shape[0])
+        indices = greedy_plusplus(rows, k, np.empty((0, rows.shape[1])), checks.as_generator(random_state))
+        return rows.take(indices), indices
 
 
 @dataclass(frozen=True)

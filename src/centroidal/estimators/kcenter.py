@@ -1,6 +1,5 @@
 """The KCenter estimator."""
 
-import dataclasses
 import warnings
 from typing import Any, Literal, Self, get_args
 
@@ -12,12 +11,15 @@ from centroidal.estimators import checks
 from centroidal.estimators.base import TransformingClusterer
 from centroidal.estimators.metrics import MetricName, metric_named
 from centroidal.estimators.partition import Partition
+from centroidal.estimators.sources import FileName, MemoryLimit, opened
 from centroidal.estimators.spaces import Metric, Precomputed, Space, space_of
-from centroidal.methods.kcenter.fewest import fewest
+from centroidal.estimators.streaming import by_rows, fitting
+from centroidal.methods.kcenter.answer import Answer, answer_for
 from centroidal.methods.kcenter.problem import Problem
-from centroidal.methods.kcenter.solve import Effort, solve
+from centroidal.methods.kcenter.solve import Effort
+from centroidal.methods.kcenter.streamed import solve_streamed
 from centroidal.methods.seeding import fill_up
-from centroidal.rows.protocol import Centers, Doubles, Indices, Labels, Points
+from centroidal.rows.protocol import Centers, Doubles, Indices, Labels, Points, is_streamed
 
 _ROUNDING = 1e-11  # a bound that is this close to the radius meets it
 
@@ -48,6 +50,9 @@ class KCenter(TransformingClusterer):
     centers : "data" or "anywhere", default="data"
         Whether new centers have to be rows. "anywhere" is for "euclidean", "cosine" and "great_circle".
     random_state : int, Generator, RandomState or None, default=None
+    memory_limit : int or str, optional
+    checkpoint : path, optional
+        As for `KMeans`.
 
     Attributes
     ----------
@@ -92,6 +97,8 @@ class KCenter(TransformingClusterer):
         outliers: float = 0.0,
         centers: Literal["data", "anywhere"] = "data",
         random_state: checks.RandomSource = None,
+        memory_limit: MemoryLimit = None,
+        checkpoint: FileName | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.metric = metric
@@ -102,54 +109,71 @@ class KCenter(TransformingClusterer):
         self.outliers = outliers
         self.centers = centers
         self.random_state = random_state
+        self.memory_limit = memory_limit
+        self.checkpoint = checkpoint
+
+    def _spare(self, mass: float) -> float:
+        """The weight that may stay uncovered."""
+        if checks.as_tolerance(self.outliers, "outliers") >= 1:
+            raise ValueError(f"outliers is a share of the weight, below 1, such as 0.01. It is {self.outliers}.")
+        return min(self.outliers * mass * (1 + 1e-12), mass * (1 - 1e-12))
 
     def _problem(
         self, space: Space, points: Points, weights: Doubles | None, fixed: Centers
     ) -> tuple[Problem, Indices]:
-        """The problem on the rows that have weight, and those rows."""
-        if checks.as_tolerance(self.outliers, "outliers") >= 1:
-            raise ValueError(f"outliers is a share of the weight, below 1, such as 0.01. It is {self.outliers}.")
+        """The problem on the rows in memory that have weight, and those rows."""
         weights = np.ones(points.shape[0]) if weights is None else weights
-        rows, spare = np.flatnonzero(weights), self.outliers * weights.sum() * (1 + 1e-12)
-        spare = min(spare, weights.sum() * (1 - 1e-12)) if spare >= weights[rows].min() else 0.0
-        problem = Problem(points, weights, spare, fixed, False, space.spherical, space.triangular)
+        rows, spare = np.flatnonzero(weights), self._spare(weights.sum())
+        spare *= spare >= weights[rows].min()
+        problem = Problem(points, weights, spare, fixed, self.centers == "anywhere", space.spherical, space.triangular)
         return (problem if len(rows) == problem.n else problem.part(rows, weights[rows])), rows
 
-    def _is_anywhere(self, space: Space, data: Any) -> bool:
-        anywhere = checks.as_choice(self.centers, "centers", ("data", "anywhere")) == "anywhere"
-        if anywhere and not (space.movable and isinstance(data, np.ndarray)):
-            raise ValueError("centers='anywhere' needs a dense X, and metric='euclidean', 'cosine' or 'great_circle'.")
-        return anywhere
+    def _solve(self, space: Space, points: Points, weights: Doubles | None, fixed: Centers) -> tuple[Answer, int]:
+        """Also returns the count of centers that there are to be."""
+        rng, n = checks.as_generator(self.random_state), points.shape[0]
+        square = None if self.radius is None else space.square(checks.as_tolerance(self.radius, "radius"))
+        k = checks.as_cluster_count(self.n_clusters, n, len(fixed)) - len(fixed) if square is None else n
+        if is_streamed(points):
+            anywhere, spare = self.centers == "anywhere", self._spare(points.mass)
+            rules = Problem(points, np.empty(0), spare, fixed, anywhere, space.spherical, space.triangular)
+            answer = solve_streamed(rules, points, k, square, self.effort, rng)
+        else:
+            answer = answer_for(*self._problem(space, points, weights, fixed), k, square, self.effort, rng)
+        return answer, len(fixed) + (k if square is None else len(answer.indices))
 
+    def _reach(self, space: Space, points: Points, weights: Doubles | None) -> tuple[float, int, Any]:
+        """The fitted centers' squared radius and its witness; for rows in memory, their labels and squares too."""
+        sites = self._sites(space, points)
+        if is_streamed(points):
+            ceiling = points.quantile(sites, spare) if (spare := self._spare(points.mass)) else np.inf
+            rows, squares = points.extremes(sites, 1, ceiling)
+            return float(squares[0]), int(rows[0]), None
+        (problem, rows), (labels, squares) = self._problem(space, points, weights, sites), self._measure(space, points)
+        square = problem.radius(squares[rows])
+        return square, int(rows[(squares[rows] == square).argmax()]), (labels, squares)
+
+    @fitting
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cover the rows of X. Weights count toward `outliers`, and a row of weight 0 is left out; y is ignored."""
         checks.as_choice(self.effort, "effort", get_args(Effort))
-        data, space, rng = checks.as_data(X), space_of(self.metric, self.p), checks.as_generator(self.random_state)
-        weights, anywhere = checks.as_weights(sample_weight, data.shape[0]), self._is_anywhere(space, data)
+        data, space = checks.as_data(X), space_of(self.metric, self.p)
+        weights = checks.as_weights(sample_weight, data.shape[0])
+        anywhere = checks.as_choice(self.centers, "centers", ("data", "anywhere")) == "anywhere"
+        if anywhere and (hasattr(data, "tocsr") or not space.movable):
+            raise ValueError("centers='anywhere' needs a dense X, and metric='euclidean', 'cosine' or 'great_circle'.")
         space.check(data)
-        points, given = space.points(data), space.as_centers(self.fixed_centers, "fixed_centers", data)
+        points, given = space.points(data, weights), space.as_centers(self.fixed_centers, "fixed_centers", data)
         if weights is not None:
             checks.check_finite(data)  # before the rows are numbered anew
-        problem, rows = self._problem(space, points, weights, space.embed(given, points, "fixed_centers"))
-        problem, fixed = dataclasses.replace(problem, anywhere=anywhere), len(given)
-        if self.radius is None:
-            k = checks.as_cluster_count(self.n_clusters, data.shape[0], fixed)
-            solution = solve(problem, k - fixed, self.effort, rng)
-        else:
-            solution, needed = fewest(
-                problem, space.square(checks.as_tolerance(self.radius, "radius")), self.effort, rng
-            )
-            k = len(solution.siting.centers)
-
-        found = solution.siting.indices[fixed:]
-        indices = np.where(found < 0, -1, rows[found])
-        if len(found) < k - fixed:
-            message = f"Number of distinct clusters ({fixed + len(found)}) found smaller than n_clusters ({k})."
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
-            indices = fill_up(indices, k - fixed, weights)
-        centers = space.pick(data, indices)
+        answer, k = self._solve(space, points, weights, space.embed(given, points, "fixed_centers"))
+        indices, fixed = answer.indices, len(given)
+        if len(indices) < k - fixed:
+            message = f"Number of distinct clusters ({fixed + len(indices)}) found smaller than n_clusters ({k})."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            indices = fill_up(indices, k - fixed, None if is_streamed(points) else weights)
+        centers = space.pick(data, indices.clip(0))
         if (moved := np.flatnonzero(indices < 0)).size:
-            centers[moved] = space.publish(solution.siting.centers[fixed + moved])
+            centers[moved] = space.publish(answer.centers[moved])
         self._match_columns(X, data, reset=True)
         self.cluster_centers_, self.center_indices_ = (
             np.concatenate([given, centers]),
@@ -160,20 +184,16 @@ class KCenter(TransformingClusterer):
             self.cluster_centers_ = data[self.center_indices_]
 
         # Everything reported is measured from the centers as they are returned.
-        labels, squares = self._measure(space, points)
-        square = problem.radius(squares[rows])
+        square, self.witness_, measured = self._reach(space, points, weights)
         self.radius_, self.n_clusters_ = float(space.distances(square)), k
-        self.witness_, self.labels_ = (
-            int(rows[(squares[rows] == square).argmax()]),
-            self._excuse(space, labels, squares),
-        )
-        halved = space.distances(solution.apart) / 2 * space.triangular
-        bound = float(max(space.distances(solution.bound), halved))
+        self.labels_ = self._excuse(space, *measured) if measured else self.predict(data)
+        halved = space.distances(answer.apart) / 2 * space.triangular
+        bound = float(max(space.distances(answer.bound), halved))
         self.optimal_ = bound >= self.radius_ * (1 - _ROUNDING)
         self.lower_bound_ = self.radius_ if self.optimal_ else bound
         self.__dict__.pop("n_clusters_lower_bound_", None)
         if self.radius is not None:
-            self.n_clusters_lower_bound_, self.optimal_ = fixed + needed, fixed + needed >= k
+            self.n_clusters_lower_bound_, self.optimal_ = fixed + answer.needed, fixed + answer.needed >= k
         return self
 
     def _sites(self, space: Space, points: Points) -> Any:
@@ -194,6 +214,7 @@ class KCenter(TransformingClusterer):
         data, space = self._new_data(X), space_of(self.metric, self.p)
         return space, space.points(data)
 
+    @by_rows
     def predict(self, X: ArrayLike) -> Labels:
         """Each row's nearest center; with `outliers`, -1 beyond the radius.
 
@@ -204,6 +225,7 @@ class KCenter(TransformingClusterer):
             return self._excuse(space, *self._measure(space, points))
         return points.nearest(self._sites(space, points))
 
+    @by_rows
     def transform(self, X: ArrayLike) -> Doubles:
         """The distance from each row to each center, of shape (n_samples, n_clusters_)."""
         space, points = self._new_points(X)
@@ -214,10 +236,10 @@ class KCenter(TransformingClusterer):
 
     def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the radius of the centers on X, so that higher is better."""
-        space, points = self._new_points(X)
-        weights = checks.as_weights(sample_weight, points.shape[0])
-        problem, rows = self._problem(space, points, weights, self._sites(space, points))
-        return -float(space.distances(problem.radius(self._measure(space, points)[1][rows])))
+        with opened(X, sample_weight, self.memory_limit, names=vars(self).get("feature_names_in_")) as (given, weights):
+            data, space = self._new_data(given), space_of(self.metric, self.p)
+            weights = checks.as_weights(weights, data.shape[0])
+            return -float(space.distances(self._reach(space, space.points(data, weights), weights)[0]))
 
     @property
     def partition_(self) -> Partition:

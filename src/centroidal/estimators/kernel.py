@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from centroidal.estimators import checks, kernels
 from centroidal.estimators.base import DenseEstimator, TransformingClusterer, warn_of_empty_clusters
+from centroidal.estimators.sources import FileName, MemoryLimit
+from centroidal.estimators.streaming import by_rows, fitting, summed
 from centroidal.methods.kernel import fit
 from centroidal.methods.kernel.width import choose_gamma
 from centroidal.methods.landmarks import landmarks
@@ -16,6 +18,7 @@ from centroidal.methods.spectral import auto
 from centroidal.rows import limits, residuals
 from centroidal.rows.products import Expansion, Kernel, by_blocks
 from centroidal.rows.protocol import Doubles, Labels
+from centroidal.rows.spread.blocks import Blocks, gathered, look_up, rowwise
 from centroidal.runtime import blas
 
 _KERNELS = ("linear", "polynomial", "rbf", "laplacian", "precomputed")
@@ -61,6 +64,9 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
     tol : float, default=1e-6
         As for `KMeans`.
     random_state : int, Generator, RandomState or None, default=None
+    memory_limit : int or str, optional
+    checkpoint : path, optional
+        As for `KMeans`.
 
     Attributes
     ----------
@@ -71,7 +77,7 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
     lower_bound_ : float
         No clustering costs less: the trace of the Gram matrix, less its `n_clusters` largest eigenvalues.
     embedding_ : array of shape (n_samples, up to n_clusters)
-        The rows' kernel PCA. `embed` gives that of new rows.
+        The rows' kernel PCA. `embed` gives that of new rows, and of rows that are not in memory.
     gamma_ : float
     n_landmarks_ : int or None
         None if the fit was exact.
@@ -104,6 +110,8 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
         max_iter: int = 300,
         tol: float = 1e-6,
         random_state: checks.RandomSource = None,
+        memory_limit: MemoryLimit = None,
+        checkpoint: FileName | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.kernel = kernel
@@ -115,6 +123,8 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
+        self.memory_limit = memory_limit
+        self.checkpoint = checkpoint
 
     @property
     def _name(self) -> str:
@@ -157,12 +167,16 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
         given = [] if first is None else [first]
         if self._name not in ("rbf", "laplacian"):
             if gamma is None and self._name == "polynomial":
-                gamma = 1 / (float(np.average(Kernel("linear").diagonal(data), weights=weights)) or 1)
+                gamma = 1 / (
+                    residuals.total(Kernel("linear").diagonal(data), weights)
+                    / (n if weights is None else weights.sum())
+                    or 1
+                )
             return gamma or 1.0, fit.Starts(given, not given)
         if gamma and (given or (exact and n > _MOST_GUESSED)):
             return gamma, fit.Starts(given, not given)
         sites, cut = auto.cluster(data, weights, k, rng)
-        labels = cut.labels[sites.owners]
+        labels = look_up(cut.labels, sites.owners)
         if gamma:
             return gamma, fit.Starts([labels], True)
         some = np.arange(n) if n <= 1000 and weights is None else residuals.draw_evenly(n, weights, rng.random(1000))
@@ -170,19 +184,22 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
             given or [labels], False
         )
 
+    @fitting
     @blas.serial()
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster X, of shape (n_samples, n_features). A weight counts as that many copies of its row; y is ignored."""
         rules = Rules(checks.as_count(self.max_iter, "max_iter"), checks.as_tolerance(self.tol))
         given, rng = self._as_data(X), checks.as_generator(self.random_state)
         k, weights = checks.as_cluster_count(self.n_clusters, n := len(given)), checks.as_weights(sample_weight, n)
-        count = self._landmark_count(n, k)
+        count, source = self._landmark_count(n, k), given
+        if count is None:
+            given, weights = gathered(given, weights, "A fit with no landmarks")
         if self._name == "precomputed":
             checks.check_symmetric(given, "kernel value")
         else:
             limits.checked_spread(given, given[:1])
         origin = _far_origin(given) if self._name == "linear" else np.empty(0)
-        data = given - origin if len(origin) else given
+        data = rowwise(origin.__rsub__, given) if len(origin) else given
         gamma, starts = self._plan(data, weights, k, count is None, rng)
         kernel = self._kernel(data, gamma)
         if count is None:
@@ -195,11 +212,14 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
         self._origin, self._norms, self._axes, self._offsets = origin, found.norms, found.axes, found.offsets
         self.n_landmarks_ = None if count is None else len(self.sites_)
         self.n_iter_, self.converged_ = found.run.iterations, found.run.converged
-        self.labels_, squares = self._nearest(data, found.products)
-        squares += np.diagonal(data) if self._name == "precomputed" else kernel.diagonal(data)
-        self.inertia_ = residuals.total(squares.clip(0), weights)
+        if isinstance(source, Blocks):
+            self.labels_, self.inertia_ = self.predict(source), -self.score(source, sample_weight=sample_weight)
+            self.__dict__.pop("embedding_", None)
+        else:
+            self.labels_, squares = self._nearest(data, found.products)
+            squares += np.diagonal(data) if self._name == "precomputed" else kernel.diagonal(data)
+            self.inertia_, self.embedding_ = residuals.total(squares.clip(0), weights), found.embedding
         self.lower_bound_ = float(np.clip(found.bound, 0, self.inertia_))
-        self.embedding_ = found.embedding
         warn_of_empty_clusters(self.labels_, k)
         return self
 
@@ -232,10 +252,12 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
             raise ValueError("With kernel='precomputed', new rows need `diagonal`: each one's value with itself.")
         return checks.as_shaped(np.diagonal(data) if diagonal is None else diagonal, "diagonal", (len(data),))
 
+    @by_rows
     def predict(self, X: ArrayLike) -> Labels:
         """The index of each row's nearest center in feature space."""
         return self._nearest(self._rows(X))[0]
 
+    @by_rows
     def transform(self, X: ArrayLike, diagonal: ArrayLike | None = None) -> Doubles:
         """The distance in feature space from each row to each center, of shape (n_samples, n_clusters).
 
@@ -247,12 +269,14 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
         )
         return np.sqrt(squares.clip(0))
 
+    @summed
     def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the cost of the centers on X, so that higher is better."""
         data = self._rows(X)
         squares = self._nearest(data)[1] + self._diagonal(data, None)
         return -residuals.total(squares.clip(0), checks.as_weights(sample_weight, len(data)))
 
+    @by_rows
     def embed(self, X: ArrayLike) -> Doubles:
         """The rows' coordinates on up to `n_clusters` principal axes of the fitted rows' features: kernel PCA."""
         data = self._rows(X)
@@ -270,6 +294,7 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
 
 def _far_origin(data: NDArray[Any]) -> Doubles:
     """The rows' middle, if they lie so far out that dot products would cancel. No distance depends on it."""
-    middle = np.median(data[:: 1 + len(data) // 1000].astype(np.float64), axis=0)
-    spread = np.median(np.abs(data[:: 1 + len(data) // 1000] - middle).max(axis=1))
+    some = data[:: 1 + len(data) // 1000].astype(np.float64)
+    middle = np.median(some, axis=0)
+    spread = np.median(np.abs(some - middle).max(axis=1))
     return middle if np.abs(middle).max() > 100 * spread else np.empty(0)

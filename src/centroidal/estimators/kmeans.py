@@ -38,6 +38,11 @@ class KMeans(BareKMeans, CenterModel):
         Has no effect: X is never changed.
     algorithm : "lloyd" or "elkan", default="lloyd"
         Has no effect: both name the same result, and the engine picks its own strategy.
+    memory_limit : int or str, optional
+        In bytes, or as "4GB". X may be a .npy or Parquet file, a folder or pattern of them, a memory map, or a Dask
+        array or data frame. What lies on disk is streamed within this limit: by default, 3/4 of the machine's memory.
+    checkpoint : path, optional
+        Record each pass over the rows in this file, and resume from it if it exists. A finished fit deletes it.
 
     Attributes
     ----------

@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike, NDArray
 from centroidal.estimators import checks
 from centroidal.estimators.base import DenseEstimator, TransformingClusterer, warn_of_empty_clusters
 from centroidal.estimators.partition import Bisector
+from centroidal.estimators.sources import FileName, MemoryLimit
+from centroidal.estimators.streaming import by_rows, fitting, summed
 from centroidal.methods.covariance import column_spreads, ridged
 from centroidal.methods.kmeans import Effort
 from centroidal.methods.lloyd import Rules
 from centroidal.methods.mahalanobis import Learner, learn
 from centroidal.rows import residuals
-from centroidal.rows.homes import open_rows
-from centroidal.rows.moments import MomentRows
+from centroidal.rows.homes import open_moments, open_rows
 from centroidal.rows.products import whiten
 from centroidal.rows.protocol import Doubles, Labels, Rows
 from centroidal.runtime import blas
@@ -28,7 +29,7 @@ def _as_covariance(covariance: ArrayLike, data: NDArray[Any], weights: Doubles |
         variances.min() > 0
         and abs(np.linalg.eigvalsh(given / np.sqrt(variances) / np.sqrt(variances)[:, None])[0]) < 1e-14
     ):
-        total = MomentRows(data, weights).whole(full=True).covariances[0]
+        total = open_moments(data, weights).whole(full=True).covariances[0]
         tight, loose = (ridged(given[None], variances * share)[0] for share in (1e-8, 1e-6))
         if np.linalg.solve(tight, total).trace() > 1.1 * np.linalg.solve(loose, total).trace():
             raise ValueError("covariance must be positive definite, but is singular in a direction in which X varies.")
@@ -57,6 +58,9 @@ class MahalanobisKMeans(TransformingClusterer, DenseEstimator):
     reg_covar : float, default=1e-6
         This share of each column's spread is added to a learned covariance.
     random_state : int, Generator, RandomState or None, default=None
+    memory_limit : int or str, optional
+    checkpoint : path, optional
+        As for `KMeans`.
 
     Attributes
     ----------
@@ -95,6 +99,8 @@ class MahalanobisKMeans(TransformingClusterer, DenseEstimator):
         tol: float = 1e-4,
         reg_covar: float = 1e-6,
         random_state: checks.RandomSource = None,
+        memory_limit: MemoryLimit = None,
+        checkpoint: FileName | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.covariance = covariance
@@ -105,7 +111,10 @@ class MahalanobisKMeans(TransformingClusterer, DenseEstimator):
         self.tol = tol
         self.reg_covar = reg_covar
         self.random_state = random_state
+        self.memory_limit = memory_limit
+        self.checkpoint = checkpoint
 
+    @fitting
     @blas.serial()
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster X, of shape (n_samples, n_features). A weight counts as that many copies of its row; y is ignored."""
@@ -148,16 +157,19 @@ class MahalanobisKMeans(TransformingClusterer, DenseEstimator):
         centers, factor = np.asarray(self.cluster_centers_, np.float64), self.precision_cholesky_
         return open_rows(whiten(data, centers[0], factor)), whiten(centers, centers[0], factor)
 
+    @by_rows
     def predict(self, X: ArrayLike) -> Labels:
         """The index of each row's nearest center, by Mahalanobis distance."""
         rows, sites = self._whitened(self._new_data(X))
         return rows.nearest(sites)
 
+    @by_rows
     def transform(self, X: ArrayLike) -> Doubles:
         """The Mahalanobis distance from each row to each center, of shape (n_samples, n_clusters)."""
         rows, sites = self._whitened(self._new_data(X))
         return np.asarray(rows.distances(sites), np.float64)
 
+    @summed
     def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the cost of the centers on X, so that higher is better."""
         rows, sites = self._whitened(self._new_data(X))

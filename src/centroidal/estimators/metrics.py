@@ -1,5 +1,6 @@
 """Each metric maps rows and centers into a Euclidean space in which nearer means nearer, and maps results back."""
 
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from centroidal.geometry.degrees import EARTH_RADIUS, from_degrees, to_degrees
 from centroidal.rows import limits, memory, residuals, sparse
 from centroidal.rows.homes import open_rows
 from centroidal.rows.protocol import Centers, Doubles, Labels, Rows
+from centroidal.rows.spread.blocks import rowwise
 
 MetricName = Literal["euclidean", "cosine", "great_circle"]
 
@@ -25,8 +27,8 @@ class Euclidean:
 
     def points(self, data: Any) -> Any:
         """Rows, embedded as a matrix."""
-        if isinstance(data, np.ndarray):
-            return self.embed(data, "X")
+        if not hasattr(data, "tocsr"):
+            return rowwise(partial(self.embed, name="X"), data)
         return sparse.unit_rows(data) if self.spherical else data
 
     def from_walls(self, margins: Doubles) -> Doubles:
@@ -43,12 +45,16 @@ class Euclidean:
         """From lengths in the embedding, which it may overwrite."""
         return lengths
 
+    def from_squares(self, squares: Doubles) -> Doubles:
+        """The same from their squares."""
+        return self.distances(np.sqrt(squares, out=squares))
+
     def losses(self, squares: Doubles) -> Doubles:
         """What rows add to the cost, from their squared lengths in the embedding."""
         return squares
 
     def cost(self, rows: Rows, sites: Centers, labels: Labels) -> float:
-        return residuals.total(self.losses(rows.squared_distances(sites, labels)), rows.weights)
+        return residuals.total(rowwise(self.losses, rows.squared_distances(sites, labels)), rows.weights)
 
 
 class Cosine(Euclidean):
@@ -75,9 +81,9 @@ class GreatCircle(Euclidean):
     spherical = True
 
     def rows(self, data: Any, weights: Doubles | None) -> Rows:
-        if not isinstance(data, np.ndarray):
+        if hasattr(data, "tocsr"):
             raise TypeError("metric='great_circle' takes a dense array of latitudes and longitudes, not a sparse one.")
-        return open_rows(self.embed(data, "X"), weights)
+        return open_rows(self.points(data), weights)
 
     def embed(self, centers: Centers, name: str = "centers") -> Centers:
         if centers.shape[1] != 2:

@@ -11,12 +11,14 @@ from sklearn.exceptions import ConvergenceWarning
 
 from centroidal.estimators import checks
 from centroidal.estimators.base import DenseEstimator
+from centroidal.estimators.sources import FileName, MemoryLimit
+from centroidal.estimators.streaming import by_rows, fitting, summed
 from centroidal.methods.covariance import column_spreads
 from centroidal.methods.kmeans import default_fit
 from centroidal.methods.mahalanobis import tilted_start
 from centroidal.methods.mixture import CovarianceType, Mixture, em, has_matrices, maximize, mixture_of
 from centroidal.methods.seeding import greedy_plusplus, random_rows, seed
-from centroidal.rows.homes import open_rows
+from centroidal.rows.homes import open_moments, open_rows
 from centroidal.rows.moments import MomentRows
 from centroidal.rows.protocol import Doubles, Labels, Rows
 from centroidal.runtime import blas, progress
@@ -50,6 +52,9 @@ class GaussianMixture(DensityMixin, DenseEstimator):
     verbose : int, default=0
         If not 0, print the likelihood every `verbose_interval` iterations.
     verbose_interval : int, default=10
+    memory_limit : int or str, optional
+    checkpoint : path, optional
+        As for `KMeans`.
 
     Attributes
     ----------
@@ -93,6 +98,8 @@ class GaussianMixture(DensityMixin, DenseEstimator):
         warm_start: bool = False,
         verbose: int = 0,
         verbose_interval: int = 10,
+        memory_limit: MemoryLimit = None,
+        checkpoint: FileName | None = None,
     ) -> None:
         self.n_components = n_components
         self.covariance_type = covariance_type
@@ -108,6 +115,8 @@ class GaussianMixture(DensityMixin, DenseEstimator):
         self.warm_start = warm_start
         self.verbose = verbose
         self.verbose_interval = verbose_interval
+        self.memory_limit = memory_limit
+        self.checkpoint = checkpoint
 
     def _given(self, k: int, d: int) -> dict[str, Doubles]:
         """The fields of the first mixture that the user has set."""
@@ -145,7 +154,7 @@ class GaussianMixture(DensityMixin, DenseEstimator):
         if len(given) < 3:
             rows, means = open_rows(data, weights), given.get("means")
             means, labels = self._first_clusters(rows, k, rng) if means is None else (means, rows.nearest(means))
-            found = maximize(MomentRows(data, weights).moments(labels, means, has_matrices(kind)), kind, ridge)
+            found = maximize(open_moments(data, weights).moments(labels, means, has_matrices(kind)), kind, ridge)
             if not given and self.init_params == "kmeans" and has_matrices(kind):
                 return tilted_start(data, weights, found, ridge, rng)
             given = {"weights": found.weights, "means": found.means, "covariances": found.covariances, **given}
@@ -165,6 +174,7 @@ class GaussianMixture(DensityMixin, DenseEstimator):
             previous = likelihood
         return likelihoods, mixture, False
 
+    @fitting
     @blas.serial()
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to X, of shape (n_samples, n_features). A weight counts as that many copies of its row; y is ignored."""
@@ -190,7 +200,7 @@ class GaussianMixture(DensityMixin, DenseEstimator):
         if warm:
             self._match_columns(X, data, reset=False)
         rows, ridge = (
-            MomentRows(data, weights),
+            open_moments(data, weights),
             checks.as_tolerance(self.reg_covar, "reg_covar") * column_spreads(data, weights, k),
         )
         try:
@@ -202,7 +212,7 @@ class GaussianMixture(DensityMixin, DenseEstimator):
                 "A component has collapsed onto too few rows: raise reg_covar, or lower n_components."
             ) from error
         if self.max_iter and not converged:
-            warnings.warn("EM did not converge: raise max_iter or tol.", ConvergenceWarning, stacklevel=2)
+            warnings.warn("EM did not converge: raise max_iter or tol.", ConvergenceWarning, stacklevel=4)
         self._match_columns(X, data, reset=True)
         self.weights_, self.means_, self.covariances_ = mixture.weights, mixture.means, mixture.covariances
         self.precisions_cholesky_ = factors = mixture.factors
@@ -226,23 +236,31 @@ class GaussianMixture(DensityMixin, DenseEstimator):
         """Fit, and return ``predict(X)``."""
         return self.fit(X, sample_weight=sample_weight).predict(X)
 
+    @by_rows
     def predict(self, X: ArrayLike) -> Labels:
         """Each row's likeliest component."""
         return self._score(X)[0]
 
+    @by_rows
     def predict_proba(self, X: ArrayLike) -> Doubles:
         """The probability of each component for each row, of shape (n_samples, n_components)."""
         return self._score(X, with_odds=True)[2]
 
+    @by_rows
     def score_samples(self, X: ArrayLike) -> Doubles:
         """The log of the density at each row."""
         return self._score(X)[1]
 
-    def _evidence(self, X: ArrayLike, sample_weight: ArrayLike | None) -> tuple[float, float]:
-        """The mean log-likelihood, and the count of rows that it stands for."""
+    @summed
+    def _totals(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> tuple[float, float]:
         logs = self.score_samples(X)
         weights = checks.as_weights(sample_weight, len(logs))
-        return float(np.average(logs, weights=weights)), len(logs) if weights is None else float(weights.sum())
+        return (logs.sum(), len(logs)) if weights is None else ((logs * weights).sum(), weights.sum())
+
+    def _evidence(self, X: ArrayLike, sample_weight: ArrayLike | None) -> tuple[float, float]:
+        """The mean log-likelihood, and the count of rows that it stands for."""
+        total, count = self._totals(X, sample_weight=sample_weight)
+        return float(total / count), float(count)
 
     def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """The mean log-likelihood."""

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from centroidal.estimators.bare.kmeans import BareKMeans
+from centroidal.estimators.streaming import PER_ROW
 from centroidal.files import archive
 from centroidal.methods.minibatch import Stream
 
@@ -28,10 +29,16 @@ _CLASSES: dict[str, tuple[str, dict[str, str]]] = {
 _GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
 
 
+def _lies_elsewhere(value: Any) -> bool:
+    return type(value) is not np.ndarray
+
+
 def _encode(value: Any, arrays: dict[str, NDArray[Any]], name: str) -> Any:
     """JSON. Whatever it has no form for is an object with one key, which says what it is."""
     if isinstance(value, np.generic):
         value = value.item()
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
     if value is None or isinstance(value, (bool, int, str)):
         return value
     if isinstance(value, float):
@@ -49,7 +56,8 @@ def _encode(value: Any, arrays: dict[str, NDArray[Any]], name: str) -> Any:
     if (kind := type(value).__name__.removeprefix("Bare")) in _CLASSES and type(value).__module__.startswith(
         "centroidal."
     ):
-        return {"model": [kind, _encode(vars(value), arrays, name)]}
+        state = {key: item for key, item in vars(value).items() if not (key in PER_ROW and _lies_elsewhere(item))}
+        return {"model": [kind, _encode(state, arrays, name)]}
     array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
     if array.ndim == 1 and all(isinstance(item, str) for item in array[:1]) and array.dtype.kind in "OU":
         return {"strings": array.tolist()}
@@ -119,7 +127,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator, or a `TableModel`, to one .npz file: whole or not at all, and with no pickle.
 
     A model with a callable among its parameters cannot be saved. The file holds the model's attributes, which for
-    `KCenter`, `KernelKMeans` and `SpectralClustering` include rows of the data.
+    `KCenter`, `KernelKMeans` and `SpectralClustering` include rows of the data. It leaves out labels that are not in
+    memory: those of a fit on Dask, or of a streamed one that needed a file for them.
     """
     if type(model).__name__ not in _CLASSES or not type(model).__module__.startswith("centroidal."):
         raise TypeError(f"Only Centroidal's own models can be saved, not {type(model).__name__}.")

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from centroidal.estimators import checks
 from centroidal.estimators.metrics import MetricName, metric_named
 from centroidal.rows import limits
+from centroidal.rows.homes import open_norm
 from centroidal.rows.lookup import LookupPoints
-from centroidal.rows.norms import NormPoints
 from centroidal.rows.protocol import Centers, Doubles, Indices, Points
+from centroidal.rows.spread.blocks import Blocks
 
 SpaceName = Literal[
     "euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "great_circle", "hamming", "precomputed"
@@ -35,8 +36,9 @@ class Space:
     def check(self, data: Any) -> None:
         """Refuse data that could be labelled, but not clustered."""
 
-    def points(self, data: Any) -> Points:
-        return self._metric.rows(data, None)
+    def points(self, data: Any, weights: Any = None) -> Points:
+        """Only rows in blocks take their weights along."""
+        return self._metric.rows(data, weights if isinstance(data, Blocks) else None)
 
     def as_centers(self, centers: Any, name: str, data: Any) -> Centers:
         """Centers that a user gives, or none."""
@@ -67,8 +69,10 @@ class Space:
         return float(np.int64(low).view(np.float64))
 
 
-def _dense(data: Any) -> NDArray[Any]:
-    if not isinstance(data, np.ndarray):
+def _dense(data: Any, in_blocks: bool = False) -> NDArray[Any]:
+    if isinstance(data, Blocks) and not in_blocks:
+        raise ValueError("A precomputed or callable metric needs the rows in memory, and no checkpoint.")
+    if hasattr(data, "tocsr"):
         raise TypeError("A sparse X needs metric='euclidean' or 'cosine'. For other metrics, pass X.toarray().")
     return data
 
@@ -80,13 +84,12 @@ class _Norm(Space):
         super().__init__()
         self._p, self._unit = p, 1
 
-    def points(self, data: Any) -> Points:
-        limits.check_values(_dense(data))
+    def points(self, data: Any, weights: Any = None) -> Points:
         self._unit = 1 if self._p else data.shape[1]
-        return NormPoints(data, self._p)
+        return open_norm(_dense(data, True), weights, self._p)
 
     def check(self, data: Any) -> None:
-        limits.checked_spread(_dense(data), data[:1])
+        limits.checked_spread(_dense(data, True), data[:1])
 
     def distances(self, squares: Any) -> Any:
         return np.sqrt(squares) / self._unit
@@ -111,7 +114,7 @@ class _Function(Space):
             )
         return values.reshape(shape)
 
-    def points(self, data: Any) -> Points:
+    def points(self, data: Any, weights: Any = None) -> Points:
         limits.check_values(_dense(data))
         return LookupPoints(data.astype(self._metric.center_type(data)), self._lookup, 20_000.0)
 
@@ -129,7 +132,7 @@ class Precomputed(Space):
                 f"X[{row}, {row}] is {own[row]:g}, but a row's distance to itself is 0. Are these similarities?"
             )
 
-    def points(self, data: Any) -> Points:
+    def points(self, data: Any, weights: Any = None) -> Points:
         checks.check_not_negative(_dense(data), "distance")
         return LookupPoints(
             np.arange(len(data))[:, None], lambda rows, centers: data[rows[..., 0], centers[..., 0]], 30.0

@@ -11,11 +11,14 @@ from sklearn.exceptions import ConvergenceWarning
 
 from centroidal.estimators import checks, kernels
 from centroidal.estimators.base import Clusterer, DenseEstimator, warn_of_empty_clusters
+from centroidal.estimators.sources import FileName, MemoryLimit
+from centroidal.estimators.streaming import by_rows, fitting
 from centroidal.methods.landmarks import Sites, distinct_rows, landmarks
 from centroidal.methods.spectral import auto, cuts, graphs
 from centroidal.rows.homes import open_rows
 from centroidal.rows.products import Kernel
 from centroidal.rows.protocol import Doubles, Labels
+from centroidal.rows.spread.blocks import Blocks, gathered, look_up
 from centroidal.runtime import blas
 
 _AFFINITIES = ("auto", "nearest_neighbors", "rbf", "laplacian", "precomputed")
@@ -47,6 +50,9 @@ class SpectralClustering(Clusterer, DenseEstimator):
         Build the graph on so many weighted landmarks, or with None on all rows. "auto" takes landmarks above 5,000
         rows, except for "nearest_neighbors".
     random_state : int, Generator, RandomState or None, default=None
+    memory_limit : int or str, optional
+    checkpoint : path, optional
+        As for `KMeans`.
 
     Attributes
     ----------
@@ -85,6 +91,8 @@ class SpectralClustering(Clusterer, DenseEstimator):
         n_neighbors: int | None = None,
         landmarks: Literal["auto"] | int | None = "auto",
         random_state: checks.RandomSource = None,
+        memory_limit: MemoryLimit = None,
+        checkpoint: FileName | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.affinity = affinity
@@ -92,6 +100,8 @@ class SpectralClustering(Clusterer, DenseEstimator):
         self.n_neighbors = n_neighbors
         self.landmarks = landmarks
         self.random_state = random_state
+        self.memory_limit = memory_limit
+        self.checkpoint = checkpoint
 
     def _as_data(self, X: Any) -> Any:
         return checks.as_data(X) if self.affinity == "precomputed" else super()._as_data(X)
@@ -131,6 +141,7 @@ class SpectralClustering(Clusterer, DenseEstimator):
             gamma = gamma or graphs.usual_spacing(sites) ** (-2 if kind == "rbf" else -1)
             yield graphs.kernel_graph(sites, Kernel(kind, gamma))
 
+    @fitting
     @blas.serial()
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster X, of shape (n_samples, n_features). A weight counts as that many copies of its row; y is ignored."""
@@ -138,9 +149,10 @@ class SpectralClustering(Clusterer, DenseEstimator):
         n = data.shape[0]
         k, weights = checks.as_cluster_count(self.n_clusters, n), checks.as_weights(sample_weight, n)
         if self._kind() == "precomputed":
+            graph, weights = gathered(data, weights, "A precomputed affinity")
             masses = np.ones(n) if weights is None else weights
-            found = cuts.cut_given(_as_graph(data, weights), masses, k, rng)
-            sites = Sites(np.empty((n, 0)), masses, np.arange(n, dtype=np.int32))
+            found = cuts.cut_given(_as_graph(graph, weights), masses, k, rng)
+            sites = Sites(np.empty((n, 0)), masses, np.arange(n, dtype=np.int32), np.ones(n, np.int64))
         elif self._kind() == self.landmarks == "auto":
             sites, found = auto.cluster(data, weights, k, rng)
         else:
@@ -148,10 +160,13 @@ class SpectralClustering(Clusterer, DenseEstimator):
             found = cuts.clearest_cut(self._graphs(data, weights, sites, k), sites, k, rng)
         if not found.converged:
             message = "The eigenvectors did not converge: the graph has many cuts that are almost equally good."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
         self._match_columns(X, data, reset=True)
         self.sites_, self.site_labels_, self.site_embedding_ = sites.points, found.labels, found.embedding
-        self.labels_, self._owners = found.labels[sites.owners], sites.owners
+        self._owners = (
+            open_rows(data).nearest(self.sites_) if isinstance(data, Blocks) and self.sites_.size else sites.owners
+        )
+        self.labels_ = look_up(found.labels, self._owners)
         self.eigenvalues_, self.eigengaps_ = found.values, np.diff(found.values)
         self.n_landmarks_ = len(sites.points) if sites.are_landmarks else None
         warn_of_empty_clusters(found.labels, k)
@@ -160,8 +175,16 @@ class SpectralClustering(Clusterer, DenseEstimator):
     @property
     def embedding_(self) -> Doubles:
         self._check_fitted()
-        return self.site_embedding_[self._owners]
+        if not isinstance(owners := self._owners, np.ndarray):  # a Dask array
+            return owners.map_blocks(
+                self.site_embedding_.__getitem__,
+                new_axis=1,
+                chunks=(*owners.chunks, self.site_embedding_.shape[1:]),
+                dtype=float,
+            )
+        return self.site_embedding_[owners]
 
+    @by_rows
     def predict(self, X: ArrayLike) -> Labels:
         """The label of each row's nearest site.
 
@@ -171,7 +194,7 @@ class SpectralClustering(Clusterer, DenseEstimator):
         if self.affinity != "precomputed":
             return self.site_labels_[open_rows(data).nearest(self.sites_)]
         checks.check_not_negative(data, "affinity")
-        return np.asarray((data @ np.eye(self.labels_.max() + 1)[self.labels_]).argmax(axis=1), np.int32)
+        return np.asarray((data @ np.eye(self.site_labels_.max() + 1)[self.site_labels_]).argmax(axis=1), np.int32)
 
     def __sklearn_tags__(self) -> Any:
         tags, given = super().__sklearn_tags__(), self.affinity == "precomputed"

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from centroidal.estimators import catalog, checks
 from centroidal.files.selection import choose
 from centroidal.rows import limits
+from centroidal.rows.homes import open_moments
 from centroidal.rows.protocol import Doubles, Labels
+from centroidal.rows.spread.blocks import Blocks, rowwise
 
 
 def _size(column: NDArray[Any]) -> float:
@@ -20,14 +22,16 @@ def _size(column: NDArray[Any]) -> float:
 
 def measure_ranges(values: NDArray[Any]) -> Doubles:
     """Each column's lowest, usual and highest value."""
-    low, high = values.min(axis=0).astype(np.float64), values.max(axis=0).astype(np.float64)
-    if not np.maximum(-low, high).max() <= limits.LARGEST:
-        limits.check_values(values, "The data")
-    return np.array([low, [_size(column) for column in values[:: 1 + values.size // 2**22].T], high])
+    low, high = limits.extremes(values, "The data")
+    step = 1 + len(values) * values.shape[1] // (2**19 if isinstance(values, Blocks) else 2**22)
+    return np.array([low, [_size(column) for column in values[::step].T], high])
 
 
 def standard_units(values: NDArray[Any], weights: Doubles | None) -> tuple[Doubles, Doubles]:
     """Each column's mean and standard deviation; for a constant column, its value and 1."""
+    if isinstance(values, Blocks):
+        whole = open_moments(values, weights).whole(full=False)
+        return whole.means[0], np.where(whole.covariances[0] > 0, np.sqrt(whole.covariances[0]), 1.0)
     origins, units = np.empty(values.shape[1]), np.empty(values.shape[1])
     for at, column in enumerate(values.T):
         if not max(-float(column.min()), float(column.max())) <= limits.LARGEST:
@@ -109,7 +113,8 @@ class TableModel:
             raise ValueError(f"The rows have {values.shape[1]} columns, but the model has {len(self.columns)}.")
         if not force and self.metric not in ("cosine", "great_circle", "hamming"):
             self._check_units(values)
-        return (values - self.origin) / self.unit if self.is_scaled else values
+        origin, unit = self.origin, self.unit
+        return rowwise(lambda rows: (rows - origin) / unit, values) if self.is_scaled else values
 
     def predict(self, X: Any, force: bool = False) -> Labels:
         """Each row's cluster. Unless `force`, a column that seems to be in another unit raises ValueError."""

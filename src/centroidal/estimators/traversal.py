@@ -1,15 +1,19 @@
 """The farthest-first order of the rows."""
 
+import dataclasses
 import numbers
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from centroidal.estimators import checks
+from centroidal.estimators.sources import MemoryLimit, delivered, opened
 from centroidal.estimators.spaces import Metric, Precomputed, space_of
 from centroidal.methods.seeding import fill_up, traverse_farthest
 from centroidal.rows.protocol import Doubles, Indices, Labels
+from centroidal.rows.spread.blocks import rowwise
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,14 @@ class FarthestFirst:
 
 
 def farthest_first(
-    X: ArrayLike, k: int, *, start: int = 0, given: ArrayLike | None = None, metric: Metric = "euclidean", p: float = 2
+    X: ArrayLike,
+    k: int,
+    *,
+    start: int = 0,
+    given: ArrayLike | None = None,
+    metric: Metric = "euclidean",
+    p: float = 2,
+    memory_limit: MemoryLimit = None,
 ) -> FarthestFirst:
     """Pick k rows, each the farthest from those before it. A tie goes to the first row, and no row is picked twice.
 
@@ -38,6 +49,8 @@ def farthest_first(
         Points that were chosen earlier, and do not count toward k. With "precomputed", their row indices.
     metric, p
         As for `KCenter`.
+    memory_limit : int or str, optional
+        As for `KMeans`.
 
     Returns
     -------
@@ -58,6 +71,13 @@ def farthest_first(
     >>> walk.indices.tolist(), walk.radii.tolist(), walk.witness
     ([0, 5], [10.0, 2.0], 2)
     """
+    with opened(X, None, memory_limit) as (data, _):
+        walk = traverse(data, k, start, given, metric, p)
+        return dataclasses.replace(walk, labels=delivered(walk.labels), distances=delivered(walk.distances))
+
+
+def traverse(X: Any, k: int, start: int, given: ArrayLike | None, metric: Metric, p: float) -> FarthestFirst:
+    """Of rows that have been opened."""
     data, space, k = checks.as_data(X), space_of(metric, p), checks.as_count(k, "k")
     n = data.shape[0]
     if isinstance(start, bool) or not isinstance(start, numbers.Integral) or not -n <= int(start) < n:
@@ -71,4 +91,4 @@ def farthest_first(
     walk = traverse_farthest(points, k, sites, int(start) % n)
     indices = fill_up(np.r_[taken, walk.picks], len(taken) + k, None)[len(taken) :]
     radii = space.distances(np.pad(walk.radii, (0, k - len(walk.radii))))
-    return FarthestFirst(indices, radii, walk.witness, walk.labels, space.distances(walk.squares))
+    return FarthestFirst(indices, radii, walk.witness, walk.labels, rowwise(space.distances, walk.squares))

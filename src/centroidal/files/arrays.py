@@ -16,15 +16,15 @@ def is_array_file(path: Path, name: Path) -> bool:
     return streams.head(path, 6) == np.lib.format.MAGIC_PREFIX or name.suffix.lower() == ".npy"
 
 
-def read_array(path: Path, name: Path) -> NDArray[Any]:
+def read_array(path: Path, name: Path, may_be_empty: bool = False) -> NDArray[Any]:
     """Map the file into memory. A vector is one column."""
     try:
         array = np.asarray(np.lib.format.open_memmap(path, "r"))
     except (ValueError, EOFError) as error:
         raise ValueError(f"{name} is not a whole .npy file of numbers: {error}") from error
-    if array.dtype.kind not in "fiub" or array.ndim not in (1, 2) or not array.size:
+    if array.dtype.kind not in "fiub" or array.ndim not in (1, 2) or not (array.size or may_be_empty):
         raise ValueError(f"{name} holds {array.dtype} of shape {array.shape}, not rows of real numbers.")
-    return array.reshape(len(array), -1)
+    return array[:, None] if array.ndim == 1 else array
 
 
 def array_sheet(db: duckdb.DuckDBPyConnection, folder: Path, array: NDArray[Any]) -> Sheet:

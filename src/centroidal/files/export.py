@@ -27,7 +27,7 @@ ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".jsonl", ".ndjson", ".n
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 2**20, 2**14, 2**15 - 1  # of a worksheet
 
 
-def _free_names(wanted: Sequence[str], names: list[str]) -> list[str]:
+def free_names(wanted: Sequence[str], names: list[str]) -> list[str]:
     taken = {name.lower() for name in names}
     ending = next(
         ending for n in itertools.count(1) for ending in [f"_{n}" * (n > 1)] if not taken & {w + ending for w in wanted}
@@ -124,7 +124,7 @@ def export(sheet: Sheet, path: Path, extra: Columns, order: NDArray[np.int64] | 
             np.save(file, np.maximum(first, -1) if order is None else first[order])
         return
     own = column_names(sheet.header, sheet.width) if sheet.width else []
-    added, arrays = _free_names(list(extra), own), {f"e{at}": values for at, values in enumerate(extra.values())}
+    added, arrays = free_names(list(extra), own), {f"e{at}": values for at, values in enumerate(extra.values())}
     cells = [f"c{at}" for at in range(sheet.width)]
     cells += [f"nullif({e}, {'''NaN''' if values.dtype.kind == 'f' else BLANK!r})" for e, values in arrays.items()]
     if order is not None:

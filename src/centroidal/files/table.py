@@ -34,15 +34,20 @@ class Request:
 
 @dataclasses.dataclass(frozen=True)
 class Table:
-    values: NDArray[Any]  # the rows and columns in use
+    values: Any  # the rows and columns in use: an array, or `Blocks`
     columns: list[str]
     fields: list[str]  # the file's own columns among those; one of vectors is many `columns`
-    weights: NDArray[np.float64] | None
+    weights: Any  # of the same kind, or None
     used: NDArray[np.bool_]  # for each row of the file
     mixed_units: bool  # the columns are separate measurements, not the axes of one space
     width: int | None  # of a file whose columns have no names
     notes: list[str]  # what was left out, and why
-    sheet: Callable[[bool], Sheet]  # the whole file; for an array, with its columns only if asked
+    sheet: Any  # gives the whole file; for an array, with its columns only if asked
+    shards: Sequence[Any] = ()  # in its place, if the rows are streamed
+
+    def file_rows(self, rows: Any) -> Any:
+        """The file's numbers for some of the rows in use."""
+        return rows if self.shards else np.flatnonzero(self.used)[rows]
 
 
 def vector_length(columns: list[str], fields: list[str]) -> int | None:

@@ -9,21 +9,22 @@ from numpy.typing import NDArray
 
 from centroidal.estimators import catalog, saving
 from centroidal.estimators.comparison import Comparison, compare
+from centroidal.estimators.sources import MemoryLimit
 from centroidal.estimators.table_model import TableModel
-from centroidal.estimators.traversal import farthest_first
+from centroidal.estimators.traversal import traverse
 from centroidal.files import export
 from centroidal.files.header import column_names
 from centroidal.files.numbers import Decimal
 from centroidal.files.output import check_destinations
-from centroidal.files.table import Request, open_table, vector_length
-from centroidal.jobs import inputs
+from centroidal.files.table import Request, vector_length
+from centroidal.jobs import inputs, streamed
 from centroidal.jobs.inputs import FileName, Reading, as_path
 from centroidal.rows.protocol import Doubles, Indices
 
 
 @dataclass(frozen=True)
 class Prediction:
-    columns: dict[str, NDArray[Any]]  # "cluster", "distance", "runner_up" and "margin"; -1 or NaN in a skipped row
+    columns: dict[str, NDArray[Any]]  # as from `explain`, with -1 or NaN in a skipped row; none if rows were streamed
     notes: list[str]
 
 
@@ -47,22 +48,31 @@ def load_model(path: Path) -> tuple[Any, list[str], int | None]:
 
 def predict_file(
     model: FileName, path: FileName, *, out: FileName | None = None, force: bool = False,
-    decimal: Decimal | None = None, sheet: str | None = None,
+    decimal: Decimal | None = None, sheet: str | None = None, memory_limit: MemoryLimit = None,
+    scheduler: str | None = None,
 ) -> Prediction:  # fmt: skip
     """What ``centroidal predict`` does. `out` may be "-", for standard output."""
     check_destinations([(out := as_path(out), export.ENDINGS)], [Path(model), Path(path)])
     saved, fields, width = load_model(Path(model))
     vector = vector_length(saved.columns, fields) if isinstance(saved, TableModel) else None
-    with open_table(Path(path), Request(fields, None, decimal, sheet), width, vector) as table:
-        found = (
-            saved.explain(table.values, force)
+    request, home = Request(fields, None, decimal, sheet), streamed.Home(memory_limit, scheduler, once=True)
+    with inputs.open_rows_of(Path(path), request, home, width, vector) as table:
+        streamed.check_output(out, table, Path(path))
+        notes = [f"Labelled {len(table.values):,} row{'s' * (len(table.values) > 1)}.", *table.notes]
+        estimator, X = (
+            (saved.estimator, saved.scaled(table.values, force))
             if isinstance(saved, TableModel)
-            else catalog.explain(saved, table.values)
+            else (saved, table.values)
         )
+        if table.shards:
+            if not out:
+                raise ValueError(f"{path} is streamed, so its labels need a file: name one as `out`.")
+            streamed.write_rows(table, out, estimator, X)
+            return Prediction({}, notes)
+        found = catalog.explain(estimator, X)
         if out:
             inputs.write_rows(table, out, found)
-    columns = {name: values.clip(-1) for name, values in inputs.spread(table, found).items()}
-    return Prediction(columns, [f"Labelled {len(table.values):,} row{'s' * (len(table.values) > 1)}.", *table.notes])
+    return Prediction({name: values.clip(-1) for name, values in inputs.spread(table, found).items()}, notes)
 
 
 def select_file(
@@ -71,15 +81,19 @@ def select_file(
     """What ``centroidal select`` does: pick k rows, each the farthest from those before it and from the `given`."""
     reading, given, out = Reading(**options), as_path(given), as_path(out)
     check_destinations([(out, export.ENDINGS)], [Path(path), given])
-    with inputs.open_source(Path(path), reading) as source:
+    with inputs.open_source(Path(path), reading, home=reading.home()) as source:
+        streamed.check_output(out, source.table, Path(path))
         earlier, table = None if given is None else inputs.rows_like(given, source, reading), source.table
         X, origin, unit = inputs.standardize(source)
         earlier = earlier if earlier is None or source.scale == "none" else (earlier - origin) / unit
         metric: Any = source.metric
-        walk = farthest_first(X, k, given=earlier, metric=metric)
-        rows, radii = np.flatnonzero(table.used)[walk.indices], np.full(len(table.used), np.nan)
-        radii[rows] = walk.radii
-        if out:
+        walk = traverse(X, k, 0, earlier, metric, 2)
+        rows = table.file_rows(walk.indices)
+        if out and table.shards:
+            streamed.write_picks(out, rows, walk.radii)
+        elif out:
+            radii = np.full(len(table.used), np.nan)
+            radii[rows] = walk.radii
             export.export(table.sheet(False), out, {"index": np.arange(len(radii)), "radius": radii}, rows)
     useless = int(np.count_nonzero(walk.radii[:-1] == 0))
     notes = [f"The last {useless:,} picks repeat rows that were covered already."] * (useless > 0)

@@ -1,25 +1,30 @@
 """A job's input: the table, the space in which its rows are measured, and further files in that space."""
 
 import contextlib
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from centroidal.estimators.sources import FileName as FileName
+from centroidal.estimators.sources import MemoryLimit
 from centroidal.estimators.table_model import standard_units
 from centroidal.files import export
+from centroidal.files.header import column_names
 from centroidal.files.numbers import Decimal
+from centroidal.files.selection import choose
 from centroidal.files.table import Request, Table, open_table, vector_length
+from centroidal.jobs.streamed import Home, open_streamed
 from centroidal.rows.products import by_blocks
 from centroidal.rows.protocol import Doubles
+from centroidal.rows.spread.blocks import rowwise
 from centroidal.runtime import progress
 
-FileName = str | os.PathLike[str]
 Scale = Literal["standard", "none"]
 REPORT_ENDINGS = (".html", ".htm")
 _LATITUDE, _LONGITUDE = re.compile("(?i)lat(itude)?"), re.compile("(?i)lo?ng?|longitude")
@@ -42,6 +47,11 @@ class Reading:
     metric: str | None = None
     decimal: Decimal | None = None
     sheet: str | None = None
+    memory_limit: MemoryLimit = None
+    scheduler: str | None = None
+
+    def home(self, always: bool = False) -> Home:
+        return Home(self.memory_limit, self.scheduler, always)
 
     def request(self) -> Request:
         if (self.lat is None) != (self.lon is None):
@@ -77,7 +87,9 @@ class Source:
 def _on_the_globe(table: Table) -> Table | None:
     """The table with latitude first, if its two columns are named as latitude and longitude."""
     if len(table.columns) == 2 and _LONGITUDE.fullmatch(table.columns[0]) and _LATITUDE.fullmatch(table.columns[1]):
-        table = replace(table, values=table.values[:, ::-1], columns=table.columns[::-1], fields=table.fields[::-1])
+        table = replace(
+            table, values=rowwise(np.fliplr, table.values), columns=table.columns[::-1], fields=table.fields[::-1]
+        )
     named = len(table.columns) == 2 and _LATITUDE.fullmatch(table.columns[0]) and _LONGITUDE.fullmatch(table.columns[1])
     return table if named else None
 
@@ -86,7 +98,7 @@ def _check_degrees(table: Table) -> None:
     for at, (most, hint) in enumerate(
         [(90, "a latitude. Are --lat and --lon swapped?"), (360, "a longitude in degrees.")]
     ):
-        if len(table.columns) == 2 and (beyond := np.abs(table.values[:, at]) > most).any():
+        if len(table.columns) == 2 and not table.shards and (beyond := np.abs(table.values[:, at]) > most).any():
             row = np.flatnonzero(table.used)[beyond.argmax()] + 1
             raise ValueError(
                 f"Column {table.columns[at]!r} has {table.values[beyond.argmax(), at]:g} in data row {row}, "
@@ -95,9 +107,26 @@ def _check_degrees(table: Table) -> None:
 
 
 @contextlib.contextmanager
-def open_source(path: Path, reading: Reading, may_be_globe: bool = True) -> Iterator[Source]:
+def open_rows_of(
+    path: Path, request: Request, home: Home | None, by_place: int | None = None, vector: int | None = None
+) -> Iterator[Table]:
+    """As `open_table` but, given a `home`, streamed if need be."""
+    whole = replace(request, columns=None) if vector or by_place else request
+    with open_streamed(path, whole, home) if home else contextlib.nullcontext() as streamed:
+        if not streamed:
+            with open_table(path, request, by_place, vector) as table:
+                yield table
+        elif by_place and not vector and len(streamed.columns) == by_place != len(request.columns or ()):
+            places = choose(column_names(None, by_place), request.columns or ())
+            yield replace(streamed, values=streamed.values.map(partial(np.take, indices=places, axis=1)))
+        else:
+            yield streamed
+
+
+@contextlib.contextmanager
+def open_source(path: Path, reading: Reading, may_be_globe: bool = True, home: Home | None = None) -> Iterator[Source]:
     progress.report("reading", 0, 0)
-    with open_table(path, reading.request()) as table:
+    with open_rows_of(path, reading.request(), home) as table:
         metric, notes = reading.metric or ("great_circle" if reading.lat else "euclidean"), table.notes
         named = None if reading.lat or reading.xy else _on_the_globe(table)
         if named and (metric == "great_circle" or (may_be_globe and not (reading.metric or reading.scale))):

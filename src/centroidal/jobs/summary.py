@@ -33,12 +33,12 @@ def number(value: float, span: float = np.inf) -> str:
 def _coverage(model: TableModel, source: Source, facts: dict[str, Any]) -> list[str]:
     found, table = model.estimator, source.table
     unit = " km" if source.metric == "great_circle" else " standard deviations" * (source.scale == "standard")
-    rows = np.flatnonzero(table.used)
-    worst, picked = int(rows[found.witness_]), np.where(found.center_indices_ < 0, -1, rows[found.center_indices_])
+    worst, rows = int(table.file_rows(found.witness_)), found.center_indices_
+    picked = np.where(rows < 0, -1, table.file_rows(rows))
     facts |= {"cost": found.radius_, "radius": found.radius_, "lower_bound": found.lower_bound_}
     facts |= {"optimal": found.optimal_, "worst_row": worst, "center_rows": picked.tolist()}
-    sheet = table.sheet(False)
-    cells = sheet.db.execute(f"FROM cells LIMIT 1 OFFSET {worst}").fetchall()[0] if sheet.width else ()
+    sheet = table.sheet and table.sheet(False)
+    cells = sheet.db.execute(f"FROM cells LIMIT 1 OFFSET {worst}").fetchall()[0] if sheet and sheet.width else ()
     shown = ", ".join(
         repr(text) if not text.isprintable() else text for cell in cells[:6] if (text := str(cell or "")[:40])
     )

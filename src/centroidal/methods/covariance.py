@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from centroidal.rows import limits, residuals
-from centroidal.rows.moments import MomentRows
+from centroidal.rows.homes import open_moments
 from centroidal.rows.protocol import Doubles
 
 _SAMPLE = 2048
@@ -19,9 +19,9 @@ def column_spreads(X: NDArray[Any], weights: Doubles | None, k: int) -> Doubles:
     constant column borrows the largest spread of the others.
     """
     n, steps = len(X), (np.arange(_SAMPLE) + 0.5) / _SAMPLE
-    rows = (steps * n).astype(np.int64) if weights is None else residuals.draw(weights.copy(), None, steps)
+    rows = residuals.draw_by_weight(n, weights, steps)
     sample = np.sort(np.asarray(X[rows], np.float64), axis=0)
-    whole = MomentRows(X, weights).whole(full=False)
+    whole = open_moments(X, weights).whole(full=False)
     count = max(16, _SAMPLE // max(10, 2 * k))
     windows = (sample[count:] - sample[:-count]) * (_SAMPLE / count)
     spreads = np.minimum(whole.covariances[0], np.where(windows > 0, windows, np.inf).min(axis=0) ** 2)

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from centroidal.methods.coreset import even_sample
 from centroidal.methods.kmeans import Clustering, Contest
 from centroidal.methods.lloyd import Rules
 from centroidal.methods.seeding import greedy_plusplus, random_rows, seed
-from centroidal.rows.protocol import Centers, Rows
+from centroidal.rows.protocol import Centers, Rows, is_streamed
 
 _ROWS_PER_CENTER = 32
 _SMALLEST_SAMPLE = 10_000
@@ -15,6 +16,8 @@ _SMALLEST_SAMPLE = 10_000
 
 def sample(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
     """Up to `size` of the rows that have weight, drawn evenly, with their weights."""
+    if is_streamed(rows):
+        return even_sample(rows, size, rng).rows
     pool = rows.shape[0] if rows.weights is None else np.flatnonzero(rows.weights)
     count = pool if isinstance(pool, int) else len(pool)
     return rows.subset(np.sort(rng.choice(pool, min(size, count), replace=False)))

@@ -10,7 +10,8 @@ from centroidal.methods.draft import sample
 from centroidal.methods.seeding import seed
 from centroidal.rows import limits
 from centroidal.rows.homes import open_rows
-from centroidal.rows.protocol import Centers, Doubles, Labels
+from centroidal.rows.protocol import Centers, Doubles, Indices, Labels
+from centroidal.rows.spread.blocks import Blocks, count_labels, gathered
 
 _ROWS_PER_LANDMARK = 8
 
@@ -20,20 +21,28 @@ class Sites:
     points: Doubles  # distinct
     masses: Doubles  # positive
     owners: Labels  # each row's nearest
+    crowds: Indices  # how many rows that makes for each
     are_landmarks: bool = False
 
 
 def _occupied(X: NDArray[Any], weights: Doubles | None, points: Centers, owners: Labels, drawn: bool) -> Sites:
-    masses = np.asarray(np.bincount(owners, weights, len(points)), np.float64)
-    points, owners = np.asarray(points[masses > 0], np.float64), (np.cumsum(masses > 0, dtype=np.int32) - 1)[owners]
-    if weights is not None and len(idle := np.flatnonzero(weights == 0)):
+    masses = np.asarray(count_labels(owners, len(points), weights), np.float64)
+    points, masses, places = (
+        np.asarray(points[masses > 0], np.float64),
+        masses[masses > 0],
+        np.cumsum(masses > 0, dtype=np.int32) - 1,
+    )
+    owners = open_rows(X).nearest(points) if isinstance(owners, Blocks) else places[owners]
+    if isinstance(weights, np.ndarray) and len(idle := np.flatnonzero(weights == 0)):
         owners[idle] = open_rows(X[idle]).nearest(points)
-    return Sites(points, masses[masses > 0], owners, drawn)
+    crowds = masses.astype(np.int64) if weights is None else count_labels(owners, len(points))
+    return Sites(points, masses, owners, crowds, drawn)
 
 
 def distinct_rows(X: NDArray[Any], weights: Doubles | None) -> Sites:
     """In the order of their first copies."""
     limits.checked_spread(X, X[:1])
+    X, weights = gathered(X, weights, "A fit with no landmarks")
     rows = np.ascontiguousarray(X, np.float64) + 0.0  # which has one zero
     _, firsts, copies = np.unique(rows.view(f"V{rows.strides[0]}")[:, 0], return_index=True, return_inverse=True)
     return _occupied(X, weights, rows, firsts[copies].astype(np.int32), False)

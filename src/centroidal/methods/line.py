@@ -3,9 +3,10 @@
 import numpy as np
 
 from centroidal.rows.line import best_cuts
-from centroidal.rows.protocol import Centers, Doubles, Indices, Rows
+from centroidal.rows.protocol import Centers, Doubles, Indices, Rows, is_streamed
 
 LARGEST_TABLE = 2**26  # distinct values times k; an entry takes 4 bytes
+_MOST_GATHERED = 2**19  # rows that are not in memory
 _WIDEST_WEIGHTS = 1e12  # the total over the smallest: past this, running sums lose the light rows
 
 
@@ -28,7 +29,7 @@ def _walls(values: Doubles, weights: Doubles, k: int) -> Indices:
 
 def optimal_centers(rows: Rows, k: int) -> Centers | None:
     """In rising order. None if k is 1, the table would be too large, or there are fewer than k distinct values."""
-    if k == 1 or rows.shape[0] > LARGEST_TABLE:
+    if k == 1 or rows.shape[0] > (_MOST_GATHERED if is_streamed(rows) else LARGEST_TABLE):
         return None
     column = rows.take(np.arange(rows.shape[0]))[:, 0]
     if rows.weights is None:

@@ -13,7 +13,7 @@ from centroidal.methods.lloyd import Rules
 from centroidal.methods.mixture import Mixture, maximize, mixture_of
 from centroidal.methods.seeding import seed
 from centroidal.rows import residuals
-from centroidal.rows.homes import open_rows
+from centroidal.rows.homes import open_moments, open_rows
 from centroidal.rows.moments import MomentRows
 from centroidal.rows.products import whiten
 from centroidal.rows.protocol import Doubles
@@ -36,7 +36,7 @@ class Tilted:
 class Learner:
     def __init__(self, X: NDArray[Any], weights: Doubles | None, ridge: Doubles, rules: Rules) -> None:
         self._X, self._weights, self._ridge, self._rules = X, weights, ridge, rules
-        self._moments = MomentRows(X, weights)
+        self._moments = open_moments(X, weights)
 
     def cluster(
         self, covariance: Doubles, start: Doubles | int, effort: Effort, rng: np.random.Generator, runs: int = 1
@@ -93,7 +93,7 @@ def learn(
     whole, size = Learner(X, weights, ridge, rules), max(_SAMPLE, 40 * k, 10 * X.shape[1])
     if len(X) <= 2 * size:
         return whole.explore(k, effort, runs, rng)
-    rows = residuals.draw(np.ones(len(X)), weights, rng.random(size))
+    rows = residuals.draw_by_weight(len(X), weights, rng.random(size))
     guess = Learner(X[rows], None, ridge, rules).explore(k, effort, runs, rng)
     # The sample may have missed a small cluster, which seeding on all rows finds.
     starts = (
@@ -119,6 +119,6 @@ def tilted_start(
     )
     if ((next(thinnest) < 3 * ridge) & (next(thinnest) >= 3 * ridge)).any():  # it has split on a column of few values
         return plain
-    rows = MomentRows(X, weights)
+    rows = open_moments(X, weights)
     old, new = (rows.moments(mixture.gaussians, mixture.means, full=False).likelihood for mixture in (plain, tilted))
     return tilted if new > old + 0.1 else plain

@@ -7,7 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from centroidal.rows.protocol import MAX_TRIALS, Centers, Doubles, Indices, Labels, Points, Rows
+from centroidal.methods.coreset import coreset_size, even_sample
+from centroidal.rows.protocol import (
+    MAX_TRIALS,
+    Centers,
+    Doubles,
+    Indices,
+    Labels,
+    Points,
+    Rows,
+    Sample,
+    Streamed,
+    is_streamed,
+)
 from centroidal.runtime import progress
 
 
@@ -20,6 +32,27 @@ def _traverse(wanted: int, rule: Iterator[list[int]]) -> Indices:
     return np.array(picks, np.int64)
 
 
+def _from_sample(how: "Seeding", sample: Sample, k: int, given: Centers, rng: np.random.Generator) -> Indices:
+    picks = how(sample.rows, min(k, len(given) + len(sample.indices)), given, rng)
+    return fill_up(sample.indices[picks], k - len(given), None)
+
+
+def _coreset(rows: Streamed, k: int, given: Centers, rng: np.random.Generator) -> Sample:
+    """Seeds from an even sample, and then a sample that favors the rows far from those, so that no far group is lost.
+
+    After Bachem, Lucic and Krause, "Practical coreset constructions for machine learning", 2017. The seeds come from
+    half of the first sample, so that their cost on it is near that on all rows.
+    """
+    sample = even_sample(rows, size := coreset_size(rows, k), rng)
+    if rows.shape[0] <= size:
+        return sample
+    first = sample.rows
+    half = first.subset(np.arange(0, first.shape[0], 2))
+    rough = seed(half, min(k, len(given) + half.shape[0]), rng, given=given)
+    tally = first.tally(rough)
+    return rows.sample(size // 2, 3 * size, int(rng.integers(2**62)), rough, tally.cost / tally.mass.sum())
+
+
 def greedy_plusplus(rows: Rows, k: int, given: Centers, rng: np.random.Generator) -> Indices:
     """Draw a few rows in proportion to their cost, keep the one that lowers the total most, and repeat.
 
@@ -27,6 +60,8 @@ def greedy_plusplus(rows: Rows, k: int, given: Centers, rng: np.random.Generator
     several rounds. A draw stays in the running with odds of its present cost over that when it was drawn, which is
     rejection sampling: it is then distributed as a new draw would be.
     """
+    if is_streamed(rows):
+        return _from_sample(greedy_plusplus, _coreset(rows, k, given, rng), k, given, rng)
     trials, cover = 2 + int(math.log(k)), rows.cover(k, given)
 
     def rule() -> Iterator[list[int]]:
@@ -54,6 +89,7 @@ class Traversal:
     picks: Indices
     radii: Doubles  # squared, after each pick
     witness: int  # the row that would be next
+    square: float  # its squared distance
     labels: Labels  # the given centers come first
     squares: Doubles
 
@@ -80,23 +116,23 @@ def traverse_farthest(
             count += len(rows)
             yield rows.tolist()
 
-    picks, (labels, squares) = _traverse(wanted, rule()), frontier.state()
-    witness = int(squares.argmax())
-    return Traversal(picks, np.concatenate([*before, squares[[witness]]])[1:], witness, labels, squares)
+    picks, (witness, square) = _traverse(wanted, rule()), frontier.witness()
+    return Traversal(picks, np.concatenate([*before, [square]])[1:], witness, square, *frontier.state())
 
 
 def farthest_first(rows: Rows, k: int, given: Centers, rng: np.random.Generator) -> Indices:
     """Traverse the rows that have weight, from the given centers or else from a row drawn by weight."""
     start = 0 if len(given) else int(random_rows(rows, 1, given, rng)[0])
-    walk = traverse_farthest(
-        rows, k - len(given), given, start, barred=None if rows.weights is None else rows.weights == 0
-    )
-    return fill_up(walk.picks, k - len(given), rows.weights)
+    weights = None if is_streamed(rows) else rows.weights
+    walk = traverse_farthest(rows, k - len(given), given, start, barred=None if weights is None else weights == 0)
+    return fill_up(walk.picks, k - len(given), weights)
 
 
 def random_rows(rows: Rows, k: int, given: Centers, rng: np.random.Generator) -> Indices:
     """Draw rows in proportion to their weight, without replacement."""
     wanted = k - len(given)
+    if is_streamed(rows):
+        return _from_sample(random_rows, even_sample(rows, 8 * k, rng), k, given, rng)
     if rows.weights is None:
         return rng.choice(rows.shape[0], wanted, replace=False)
     shares = rows.weights / rows.weights.sum()

@@ -42,7 +42,7 @@ LESSONS = {
     ),
     "cvt": Lesson(
         "A centroidal tessellation",
-        "With a whole region in place of points, integrals replace the sums. The cells relax toward hexagons. Press play.",
+        "On a whole region, integrals replace the sums. The cells relax toward hexagons. Press play.",
         {"data": "uniform", "method": "cvt", "k": 24, "seeding": "random"},
     ),
     "bisector": _sites(

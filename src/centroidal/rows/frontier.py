@@ -52,6 +52,10 @@ class Stepwise:
             self._squares[rows], self._count = 0, self._count + len(rows)
         return rows, radii
 
+    def witness(self) -> tuple[int, float]:
+        row = int((squares := self.state()[1]).argmax())
+        return row, float(squares[row])
+
     def state(self) -> tuple[Labels, Doubles]:
         return self._labels, self._squares
 
@@ -88,6 +92,7 @@ class _Bucketed(_Batched):
     """Plants a tree of boxes once enough picks are asked for."""
 
     _tree: Tree | None = None
+    _read = 0  # centers when the leaves were last read
 
     def _plant(self) -> Tree:
         X, (n, d) = self._X, self._X.shape
@@ -120,7 +125,8 @@ class _Bucketed(_Batched):
         return rows[:count].copy(), radii[:count].copy()
 
     def state(self) -> tuple[Labels, Doubles]:
-        if self._tree is not None:
+        if self._tree is not None and self._read != self._count:
+            self._read = self._count
             n = len(self._labels)
             buckets.read_leaves(pool.job(n, 5.0 * n), self._tree, self._squares, self._labels)
         return super().state()

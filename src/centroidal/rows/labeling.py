@@ -56,6 +56,10 @@ class Labeling:
         note_drift(self._bounds, shifts, self._screening.frame.scale)
         self._screening.fill(self._panel, self._centers, shifts)
 
+    def rest(self) -> None:
+        """Give up the working memory until the next pass."""
+        self._scratch = None
+
     def run(self, ledger: Ledger | None) -> bool:
         """Bring the labels up to date. Returns whether the changes have been posted to the ledger too."""
         screening, bounds, centers = self._screening, self._bounds, self._centers

@@ -1,5 +1,6 @@
 """Rows in one NumPy array of any real type and layout, which is read in place and never changed."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,7 @@ class MemoryRows:
         self._plan = Plan(X.shape[0], X.shape[1], self._X.itemsize, weights is not None)
         self._screening: Screening | None = None
         self._state: tuple[Labeling, Sums] | None = None
+        self._bounded: Labeling | None = None  # of `recount`
         self._centers, self._labels = np.empty((0, 0)), np.empty(0, np.int32)  # of the latest assignment
 
     def take(self, indices: Indices) -> Centers:
@@ -72,6 +74,25 @@ class MemoryRows:
         labeling = Labeling(Screening(self._X, self._plan, own, len(own), 1), own, keep_bounds=False)
         sums = Sums(self._X, self._weights, self._plan, own, labeling.labels)
         return sums.tally(labeling.run(sums.ledger))
+
+    def ration(self, allowance: float) -> None:
+        """Keep no more than so many bytes for each row. Before any pass."""
+        self._plan = dataclasses.replace(self._plan, allowance=allowance)
+
+    def recount(self, centers: Centers) -> Tally:
+        """The very bits of `tally`, with the help of bounds from the latest call, which had as many centers."""
+        if self._bounded is None:
+            self._centers = own = np.array(centers, np.float64, order="C")
+            self._bounded = Labeling(self._screen(own, len(own)), own, keep_bounds=True)
+        else:
+            gaps = centers - self._centers
+            shifts = np.sqrt(np.einsum("ij,ij->i", gaps, gaps)) + gaps.any(axis=1) * 1e-150  # in case of underflow
+            self._centers[:] = centers
+            self._bounded.moved(shifts * (1 + 2.0**-30))
+        sums = Sums(self._X, self._weights, self._plan, self._centers, self._bounded.labels)
+        posted = self._bounded.run(sums.ledger)
+        self._bounded.rest()
+        return sums.tally(posted)
 
     def draw(self, shares: Doubles) -> Indices:
         self._state = None  # a search follows, which needs the memory and would spoil the bounds

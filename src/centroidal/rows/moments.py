@@ -86,25 +86,29 @@ class MomentRows:
         limits.check_values(self._X)
         raise ValueError("A row of X lies so many deviations from every component that its density is 0 in float64.")
 
-    def moments(self, shares: Gaussians | Labels, anchors: Doubles, full: bool) -> Moments:
-        """Of the rows' shares in each component, or in their labels. The anchors are a guess at the means."""
-        k, d = anchors.shape
+    def sums_about(self, shares: Gaussians | Labels | None, anchors: Doubles, full: bool) -> tuple[Doubles, ...]:
+        """One pass: the masses and the log-likelihood, and the sums of the gaps, their squares and their products."""
+        shares = np.zeros(self.shape[0], np.int32) if shares is None else shares
         g, labels = (_components(shares), _NO_LABELS) if isinstance(shares, Gaussians) else (_NO_COMPONENTS, shares)
+        self._run(len(anchors), g, sums := self._sums(anchors, full), labels, _NONE, _NO_ROWS)
+        found = tuple(part.sum(axis=0) for part in (sums.totals, sums.firsts, sums.squares, sums.products))
+        if not np.isfinite(found[0].sum() + found[2][:, : self.shape[1]].sum()):
+            self._refuse()
+        return found
+
+    def moments(self, shares: Gaussians | Labels | None, anchors: Doubles, full: bool) -> Moments:
+        """Of the rows' shares in each component, in their labels, or in one cluster. Anchors are guessed means."""
+        k, d = anchors.shape
         for _ in range(3):
-            self._run(k, g, sums := self._sums(anchors, full), labels, _NONE, _NO_ROWS)
-            totals, squares = sums.totals.sum(axis=0), sums.squares.sum(axis=0)[:, :d]
-            if not np.isfinite(totals.sum() + squares.sum()):
-                self._refuse()
+            totals, firsts, squares, products = self.sums_about(shares, anchors, full)
             masses = np.where(totals[:k] > 0, totals[:k], 1)[:, None]
-            moves, squares = sums.firsts.sum(axis=0)[:, :d] / masses, squares / masses
+            moves, squares = firsts[:, :d] / masses, squares[:, :d] / masses
             anchors = anchors + moves
             if (moves**2 <= (1 - 2**-20) * squares).all() or np.abs(moves).max() <= 2**-48 * np.abs(anchors).max():
                 break  # else most digits of a variance would cancel
         covariances = np.maximum(squares - moves**2, 0)
         if full:
-            upper = np.triu(
-                sums.products.sum(axis=0).transpose(0, 2, 1, 3).reshape(k, -1, round_up(d, 8))[:, :d, :d], 1
-            )
+            upper = np.triu(products.transpose(0, 2, 1, 3).reshape(k, -1, round_up(d, 8))[:, :d, :d], 1)
             variances, covariances = (
                 covariances,
                 (upper + upper.mT) / masses[:, None] - moves[:, None] * moves[..., None],
@@ -114,7 +118,7 @@ class MomentRows:
 
     def whole(self, full: bool) -> Moments:
         """Of all rows, as one cluster."""
-        return self.moments(np.zeros(self.shape[0], np.int32), np.array(self._X[:1], np.float64), full)
+        return self.moments(None, np.array(self._X[:1], np.float64), full)
 
     def score(self, g: Gaussians, with_odds: bool = False) -> tuple[Labels, Doubles, Doubles]:
         """Each row's likeliest component, its log density and, if asked, the odds of each component."""

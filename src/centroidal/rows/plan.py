@@ -25,6 +25,7 @@ class Plan:
     d: int
     itemsize: int
     weighted: bool
+    allowance: float = 0.0  # bytes for each row's bounds and codes, if that is set from outside
 
     @property
     def code_words(self) -> int:
@@ -68,6 +69,8 @@ class Plan:
 
     def _spare_bytes(self, k: int) -> float:
         """For each row: the input's size plus 24 bytes, less labels, upper bounds, weights and model-sized arrays."""
+        if self.allowance:
+            return self.allowance - 4
         allowance = max(self.d * self.itemsize + 24, _SMALL_INPUT / self.n)
         return 0.95 * allowance - 13 - 8 * self.weighted - self.d / 8 - 64 * k * self.d / self.n
 

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from centroidal.kernels.cpu import gram, matrix
 from centroidal.rows.norms import columns_of
 from centroidal.rows.plan import round_up
 from centroidal.rows.protocol import Doubles
+from centroidal.rows.spread.blocks import Blocks
 from centroidal.runtime import pool
 
-Matrix = NDArray[Any]
+Matrix = Any  # an array, or `Blocks`
 _KINDS = {"rbf": gram.RBF, "laplacian": gram.LAPLACIAN}
 
 
@@ -37,7 +38,9 @@ def product(A: Matrix, B: Doubles) -> Doubles:
 
 
 def by_blocks(X: Matrix, step: int, function: Callable[[Matrix], Doubles], dtype: Any = np.float64) -> Matrix:
-    """Stack the function's results for so many rows at a time."""
+    """Stack the function's results for so many rows at a time. For `Blocks`, that is put off."""
+    if isinstance(X, Blocks):
+        return X.map(partial(by_blocks, step=step, function=function, dtype=dtype))
     first = function(X[:step])
     out = np.empty((len(X), *first.shape[1:]), dtype)
     out[:step] = first
@@ -82,6 +85,8 @@ class Kernel:
 
     def diagonal(self, X: Matrix) -> Doubles:
         """Each row's value with itself."""
+        if isinstance(X, Blocks):
+            return cast(Doubles, X.map(self.diagonal))
         if self.name in _KINDS:
             return np.ones(len(X))
         if self.function:

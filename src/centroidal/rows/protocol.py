@@ -1,7 +1,7 @@
 """The passes over rows that methods are written in. Only model-sized values cross this line, labels aside."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +50,9 @@ class Frontier(Protocol):
 
         It takes no row within the square `floor`, and at least one if any lies beyond.
         """
+
+    def witness(self) -> tuple[int, float]:
+        """The row that would be next, and its squared distance."""
 
     def state(self) -> tuple[Labels, Doubles]:
         """Each row's nearest center and its squared distance, which is -1 for a barred row. On loan."""
@@ -108,3 +111,33 @@ class Rows(Points, Protocol):
 
     def distances(self, centers: Centers) -> NDArray[np.floating[Any]]:
         """From each row to every center."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    indices: Indices  # rising
+    weights: Doubles  # of the rows that each stands for
+    rows: Rows  # in memory, with those weights
+
+
+class Streamed(Rows, Protocol):
+    """Rows over which a pass is dear. They offer no `cover`, and results for each row are put off, as `Blocks`."""
+
+    mass: float  # the total weight
+    first: int  # row that has weight
+
+    def sample(self, count: int, most: int, seed: int, centers: Centers | None = None, usual: float = 0.0) -> Sample:
+        """About `count` rows, half of them by weight and half evenly, but no more than `most`.
+
+        With `centers`, a row's odds grow by as much again for each `usual` in its squared distance to them.
+        """
+
+    def extremes(self, centers: Centers, count: int, ceiling: float = np.inf) -> tuple[Indices, Doubles]:
+        """The farthest rows that have weight and lie within `ceiling`, and their squared distances, falling."""
+
+    def quantile(self, centers: Centers, spare: float) -> float:
+        """The least squared radius that leaves no more than the `spare` weight outside."""
+
+
+def is_streamed(points: Points) -> TypeGuard[Streamed]:
+    return hasattr(points, "extremes")

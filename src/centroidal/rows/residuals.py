@@ -1,27 +1,38 @@
 """What follows from each row's squared distance to its center, wherever the rows live."""
 
-import math
+from typing import Any
 
 import numpy as np
 
 from centroidal.rows import limits
 from centroidal.rows.protocol import Doubles, Indices
+from centroidal.rows.spread.blocks import Blocks
+from centroidal.rows.spread.store import Block, Summary, add
+from centroidal.rows.spread.weights import Weights
+from centroidal.rows.spread.weights import draw as draw
 
 
-def total(squares: Doubles, weights: Doubles | None) -> float:
+def _block_total(block: Block) -> Summary:
+    return (np.array(total(block.X, block.weights)),)
+
+
+def total(squares: Any, weights: Any) -> float:
+    if isinstance(squares, Blocks):
+        squares, weights = squares.fold(_block_total, add)[0], None
     cost = float(squares.sum() if weights is None else np.einsum("i,i->", squares, weights))
     return cost if cost < np.inf else limits.refuse_overflow()
 
 
-def draw(odds: Doubles, weights: Doubles | None, shares: Doubles) -> Indices:
-    """The rows at the given shares of the running sum of odds times weight. Overwrites `odds`."""
-    running = np.cumsum(odds if weights is None else np.multiply(odds, weights, out=odds), out=odds)
-    return running.searchsorted(np.minimum(shares * running[-1], math.nextafter(running[-1], -1)), "right")
+def draw_by_weight(n: int, weights: Any, shares: Doubles) -> Indices:
+    """The rows at the given shares of the running weight."""
+    if weights is None:
+        return np.minimum((shares * n).astype(np.int64), n - 1)
+    return weights.draw(shares) if isinstance(weights, Weights) else draw(weights.copy(), None, shares)
 
 
-def draw_evenly(n: int, weights: Doubles | None, offsets: Doubles) -> Indices:
+def draw_evenly(n: int, weights: Any, offsets: Doubles) -> Indices:
     """One row from each of as many equal slices of the weight as there are offsets, in [0, 1), into them."""
-    return draw(np.ones(n), weights, (np.arange(len(offsets)) + offsets) / len(offsets))
+    return draw_by_weight(n, weights, (np.arange(len(offsets)) + offsets) / len(offsets))
 
 
 def draw_mixed(squares: Doubles, weights: Doubles | None, shares: Doubles) -> Indices:

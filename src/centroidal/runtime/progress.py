@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 
@@ -27,8 +28,36 @@ def report(stage: str, done: int, total: int) -> None:
         listener(stage, done, total)
 
 
+@contextlib.contextmanager
+def on_terminal() -> Iterator[None]:
+    """Unless something listens already, keep a line on a terminal up to date once the block has taken a while."""
+    due = start = time.monotonic() + 2
+
+    def show(stage: str, done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() > due:
+            due = time.monotonic() + 0.2
+            print(
+                f"\r\x1b[Kcentroidal: {stage}" + f", {done:,} of {total:,}" * (total > 0),
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
+
+    try:
+        with listening(show) if _is_watched() and not _listener.get() else contextlib.nullcontext():
+            yield
+    finally:
+        if due != start:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def _is_watched() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
 @functools.cache
 def announce_compilation() -> None:
     """Explain the first run's pause, once, to a person at a terminal."""
-    if sys.stderr is not None and sys.stderr.isatty():
+    if _is_watched():
         print("centroidal: compiling for this processor; it takes a few seconds, once.", file=sys.stderr, flush=True)

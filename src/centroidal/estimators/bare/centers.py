@@ -11,6 +11,7 @@ from centroidal.estimators import checks
 from centroidal.estimators.bare.columns import ColumnChecker
 from centroidal.estimators.metrics import Euclidean, MetricName, metric_named
 from centroidal.estimators.partition import Partition
+from centroidal.estimators.streaming import by_rows, summed
 from centroidal.methods.seeding import SEEDINGS, seed
 from centroidal.rows.protocol import Centers, Doubles, Labels, Rows
 
@@ -66,11 +67,13 @@ class BareCenters(ColumnChecker):
             raise ValueError(f"X has {data.shape[1]} features, but cluster_centers_ is {centers.shape}.")
         return metric, metric.rows(data, checks.as_weights(sample_weight, data.shape[0])), metric.embed(centers)
 
+    @by_rows
     def predict(self, X: ArrayLike) -> Labels:
         """The index of each row's nearest center, of shape (n_samples,)."""
         _, rows, sites = self._new_rows(X)
         return rows.nearest(sites)
 
+    @summed
     def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the cost of the centers on X, so that higher is better."""
         metric, rows, sites = self._new_rows(X, sample_weight)
@@ -82,10 +85,12 @@ class BareCenters(ColumnChecker):
         self._check_fitted()
         return Partition(metric_named(self.metric).embed(np.asarray(self.cluster_centers_)))
 
+    @by_rows
     def decision_function(self, X: ArrayLike) -> Doubles:
         """Linear scores of shape (n_samples, n_clusters), as in `Partition.scores`. The highest is the label's."""
         return self.partition_.scores(self._points(X))
 
+    @by_rows
     def margin(self, X: ArrayLike) -> Doubles:
         """Each row's distance to the nearest wall of its cell, in the units of `transform`."""
         return metric_named(self.metric).from_walls(self.partition_.margin(self._points(X)))

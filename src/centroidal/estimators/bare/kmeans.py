@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from centroidal.estimators import checks
 from centroidal.estimators.bare.centers import BareCenters, Init
 from centroidal.estimators.metrics import MetricName, metric_named
+from centroidal.estimators.sources import FileName, MemoryLimit
+from centroidal.estimators.streaming import fitting
 from centroidal.methods.draft import two_level
 from centroidal.methods.kmeans import Effort, kmeans
 from centroidal.methods.line import optimal_centers
@@ -35,6 +37,8 @@ class BareKMeans(BareCenters):
         random_state: checks.RandomSource = None,
         copy_x: bool = True,
         algorithm: Literal["lloyd", "elkan"] = "lloyd",
+        memory_limit: MemoryLimit = None,
+        checkpoint: FileName | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.metric = metric
@@ -48,7 +52,10 @@ class BareKMeans(BareCenters):
         self.random_state = random_state
         self.copy_x = copy_x
         self.algorithm = algorithm
+        self.memory_limit = memory_limit
+        self.checkpoint = checkpoint
 
+    @fitting
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster X, of shape (n_samples, n_features). A weight counts as that many copies of its row; y is ignored."""
         max_iter, tol = checks.as_count(self.max_iter, "max_iter"), checks.as_tolerance(self.tol)
@@ -74,7 +81,7 @@ class BareKMeans(BareCenters):
                 f"Number of distinct clusters ({result.occupied}) found smaller than n_clusters ({k}): X has only "
                 f"{result.occupied - len(fixed)} distinct rows of positive weight that need a center.",
                 ConvergenceWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
         centers, labels, cost = result.centers, result.labels, result.cost
         if metric.spherical:  # the labels and the cost have to be those of the centers as they are returned

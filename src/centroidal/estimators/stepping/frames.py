@@ -1,7 +1,7 @@
 """What a run is asked to do, and what it shows after each step."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class Plan:
     X: Doubles
     k: int
     seeding: str
-    start: Doubles | None  # takes the place of the seeding
+    start: Any  # centers that take the place of the seeding
     search: bool
     kernel: str
     gamma: float | None

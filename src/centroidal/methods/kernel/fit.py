@@ -15,8 +15,8 @@ from centroidal.methods.lloyd import Rules
 from centroidal.methods.seeding import seed
 from centroidal.rows import limits
 from centroidal.rows.gram import GramRows
-from centroidal.rows.homes import open_rows
-from centroidal.rows.moments import MomentRows, Moments
+from centroidal.rows.homes import open_moments, open_rows
+from centroidal.rows.moments import Moments
 from centroidal.rows.products import Expansion, Kernel, product, whiten
 from centroidal.rows.protocol import Doubles, Labels
 
@@ -96,7 +96,7 @@ def approximate(
 ) -> Fit:  # fmt: skip
     """Centers stay in the span of the landmarks. What that leaves out of a row only adds to a cost: the bound holds."""
     basis, features = nystrom(X, kernel, sites, max(_FEATURE_VALUES // len(X), _LEAST_RANK, 2 * k))
-    rows, sums, rank = open_rows(features, weights), MomentRows(features, weights), basis.shape[1]
+    rows, sums, rank = open_rows(features, weights), open_moments(features, weights), basis.shape[1]
     whole = sums.whole(full=True)
     mean, covariance = whole.means[0], whole.covariances[0]
     axes = np.linalg.eigh(covariance)[1][:, ::-1][:, :k]

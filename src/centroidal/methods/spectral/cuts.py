@@ -123,7 +123,7 @@ def _cut_without_strays(graph: Graph, sites: Sites, k: int, rng: np.random.Gener
 
 def _remote_groups(sites: Sites, kept: Indices, islands: Labels, fewest: int) -> Indices:
     """The strays that lie in groups of so many rows, far from the rest by the measure of its own spread."""
-    points, crowds = sites.points, np.bincount(sites.owners, minlength=len(sites.masses))
+    points, crowds = sites.points, sites.crowds
     others = np.setdiff1d(np.flatnonzero(np.bincount(islands, crowds)[islands] >= fewest), kept)
     if not len(others):
         return others

@@ -84,5 +84,5 @@ def kernel_graph(sites: Sites, kernel: Kernel) -> Graph:
     graph = np.array(kernel.against(sites.points)(sites.points)[:, :n], copy=bool(kernel.function) or None)
     graph *= shares
     graph *= shares[:, None]
-    graph[np.diag_indices(n)] *= 1 - 1 / np.maximum(np.bincount(sites.owners, minlength=n), 1)
+    graph[np.diag_indices(n)] *= 1 - 1 / np.maximum(sites.crowds, 1)
     return graph

@@ -1,0 +1,1 @@
+"""Rows that are visited block by block: on disk, or on the workers of a Dask cluster."""
