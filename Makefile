@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-gpu lint bench
 .PRECIOUS: .venv/.has-%
 
 demo: .venv/.has-core
@@ -9,6 +9,10 @@ demo: .venv/.has-core
 
 test: .venv/.has-test
 	$(BIN)/pytest
+
+# With no GPU, this interprets the kernels. It needs PyTorch and Triton in .venv, as from the gpu extra.
+test-gpu: .venv/.has-test
+	$(BIN)/pytest tests/gpu
 
 lint: .venv/.has-lint node_modules
 	$(BIN)/ruff check .

@@ -118,3 +118,20 @@ def test_kernels_built_for_other_processors(python, name, target):
     """
     features = "+avx,+avx2,+fma,+f16c,+bmi,+bmi2,+popcnt" if name == "haswell" else ""
     assert " passed" in python(script, NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=features, NUMBA_BOUNDSCHECK="1")
+
+
+def test_torch_is_imported_only_for_a_gpu_and_its_absence_is_explained(python):
+    printed = python(
+        """
+        import sys, numpy as np, centroidal as cd
+        X = np.random.default_rng(0).random((500, 2))
+        cd.KMeans(2).fit(X).predict(X), cd.nearest(X, X[:2]), cd.farthest_first(X, 2)
+        assert "torch" not in sys.modules and "triton" not in sys.modules
+        sys.modules["torch"] = None
+        try:
+            cd.nearest(X, X[:2], device="cuda")
+        except ValueError as error:
+            print(error)
+        """
+    )
+    assert "[gpu] extra" in printed

@@ -48,6 +48,13 @@ def test_bounds_and_threads_change_no_bit(tmp_path, monkeypatch):
     reference.assert_exact(model, np.load(tmp_path / "X.npy"))
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_with_no_tolerance_the_loop_ends_when_it_does_in_memory(metric, tmp_path):
+    rows = reference.blobs(3000, 40, 5)
+    model = cd.KMeans(5, init=rows[:5], tol=0, metric=metric)
+    assert model.fit(housed("npy shards", rows, tmp_path)).n_iter_ == model.fit(rows).n_iter_ < 300
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 @pytest.mark.parametrize("source", ["path", "np.load(path, mmap_mode='r')"])
 def test_memory_stays_within_the_limit(tmp_path, python, source):

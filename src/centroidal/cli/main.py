@@ -64,6 +64,7 @@ def fit(
     sheet: options.Sheet = None,
     memory_limit: options.MemoryLimit = None,
     scheduler: options.Scheduler = None,
+    device: options.Device = None,
     checkpoint: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Record each pass here, and resume from it.")
     ] = None,
@@ -86,7 +87,7 @@ def fit(
             data, count, method=method, effort=effort, radius=radius, outliers=outliers, fixed=fixed, seed=seed,
             out=out, save=save, report=report, columns=options.split(columns), scale=scale, lat=lat, lon=lon,
             xy=options.split(xy), weight=weight, metric=metric, decimal=decimal, sheet=sheet, bare=True,
-            memory_limit=memory_limit, scheduler=scheduler, checkpoint=checkpoint,
+            memory_limit=memory_limit, scheduler=scheduler, checkpoint=checkpoint, device=device,
         )  # fmt: skip
     terminal.show_fit(result.summary, as_json, aside=out == _STANDARD)
     terminal.conclude([], out, save, report)
@@ -143,6 +144,7 @@ def select(
     sheet: options.Sheet = None,
     memory_limit: options.MemoryLimit = None,
     scheduler: options.Scheduler = None,
+    device: options.Device = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: standard output.")] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -157,7 +159,7 @@ def select(
         result = select_file(
             data, k, given=given, out=out or (None if as_json else _STANDARD), metric=metric, scale=scale, lat=lat,
             lon=lon, columns=options.split(columns), xy=options.split(xy), decimal=decimal, sheet=sheet,
-            memory_limit=memory_limit, scheduler=scheduler,
+            memory_limit=memory_limit, scheduler=scheduler, device=device,
         )  # fmt: skip
     if as_json:
         terminal.show_json({"k": k, "indices": result.rows.tolist(), "radii": result.radii.tolist()})

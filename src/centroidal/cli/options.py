@@ -48,6 +48,7 @@ Shards = Annotated[
 MemoryLimit = Annotated[
     str | None, Option(metavar="SIZE", help="Such as 4GB. A .npy or Parquet file that would pass it is streamed.")
 ]
+Device = Annotated[str | None, Option(metavar="cuda", help="Run k-means or the selection on a GPU.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask cluster, whose workers read the files.")]
 Count = Annotated[int, Option("-k", "--clusters", metavar="N", min=1, help="How many.")]
 Columns = Annotated[str | None, Option(metavar="A,B", help="The columns to use. Default: all that hold measurements.")]

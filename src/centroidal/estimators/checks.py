@@ -17,6 +17,7 @@ from centroidal.rows.protocol import Centers, Doubles
 from centroidal.rows.spread.blocks import Blocks
 from centroidal.rows.spread.weights import Weights
 from centroidal.runtime import memory
+from centroidal.runtime.device import OnDevice, to_host
 
 RandomSource = int | np.random.Generator | np.random.RandomState | None
 
@@ -27,7 +28,7 @@ def _is_ready(X: Any) -> bool:
 
 def as_matrix(X: Any, name: str = "X", any_width: bool = False) -> NDArray[Any]:
     """A 2-D array of real numbers with a row and a column, copied only if it has to be."""
-    if isinstance(X, Blocks):
+    if isinstance(X, (Blocks, OnDevice)):
         return cast(NDArray[Any], X)
     if not (_is_ready(X) and X.ndim == 2 and X.size):
         X = _convert(X, name)
@@ -82,6 +83,7 @@ def check_symmetric(matrix: Any, word: str) -> None:
 def _convert(X: Any, name: str) -> NDArray[Any]:
     from sklearn.utils import check_array
 
+    X = to_host(X)
     if np.ma.is_masked(X):
         X = X.astype(np.float64).filled(np.nan)
     kinds = ["float64", "float32", "float16", "bool", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))]
@@ -159,7 +161,7 @@ def as_weights(sample_weight: ArrayLike | None, n: int) -> Doubles | None:
     """One finite, non-negative weight for each row, not all zero."""
     if sample_weight is None or isinstance(sample_weight, Weights):
         return cast(Any, sample_weight)
-    weights = np.asarray(sample_weight, np.float64)
+    weights = np.asarray(to_host(sample_weight), np.float64)
     weights = np.require(weights, requirements=["C", "A", "W"]) if weights.ndim else np.full(n, weights)
     if weights.shape != (n,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n} rows: expected ({n},).")

@@ -24,7 +24,12 @@ def _rows(X: ArrayLike, sample_weight: ArrayLike | None) -> Rows:
 
 
 def nearest(
-    X: ArrayLike, centers: ArrayLike, *, metric: MetricName = "euclidean", memory_limit: MemoryLimit = None
+    X: ArrayLike,
+    centers: ArrayLike,
+    *,
+    metric: MetricName = "euclidean",
+    device: str | None = None,
+    memory_limit: MemoryLimit = None,
 ) -> tuple[Labels, Doubles]:
     """Find each row's nearest center, exactly. A tie goes to the smallest index.
 
@@ -33,7 +38,7 @@ def nearest(
     X : array-like of shape (n, d)
     centers : array-like of shape (k, d)
     metric : "euclidean", "cosine" or "great_circle"
-    memory_limit : int or str, optional
+    device, memory_limit
         As for `KMeans`.
 
     Returns
@@ -42,16 +47,23 @@ def nearest(
     distances : float64 array of shape (n,)
         Distances, not their squares: 1 - cos under "cosine", and km under "great_circle".
     """
-    with opened(X, None, memory_limit, once=True) as (given, _):
+    with opened(X, None, memory_limit, once=True, on=device) as (given, _):
         data, space = checks.as_data(given), metric_named(metric)
         rows = space.rows(data, None)
         sites = space.embed(checks.as_centers(centers, "centers", data.shape[1], np.dtype(np.float64)))
         labels = rows.nearest(sites)
-        return delivered(labels), delivered(rowwise(space.from_squares, rows.squared_distances(sites, labels)))
+        return delivered(labels, data), delivered(
+            rowwise(space.from_squares, rows.squared_distances(sites, labels)), data
+        )
 
 
 def kmeans_plusplus(
-    X: ArrayLike, n_clusters: int, *, sample_weight: ArrayLike | None = None, random_state: checks.RandomSource = None
+    X: ArrayLike,
+    n_clusters: int,
+    *,
+    sample_weight: ArrayLike | None = None,
+    random_state: checks.RandomSource = None,
+    device: str | None = None,
 ) -> tuple[Centers, Indices]:
     """Choose well-spread rows as starting centers, by greedy k-means++.
 
@@ -61,6 +73,8 @@ def kmeans_plusplus(
     n_clusters : int
     sample_weight : array-like of shape (n,), optional
     random_state : int, Generator, RandomState or None
+    device
+        As for `KMeans`.
 
     Returns
     -------
@@ -68,11 +82,11 @@ def kmeans_plusplus(
     indices : int64 array of shape (n_clusters,)
         Distinct rows, with ``centers == X[indices]``.
     """
-    with opened(X, sample_weight, None) as (data, weights):
+    with opened(X, sample_weight, None, on=device) as (data, weights):
         rows = _rows(data, weights)
         k = checks.as_cluster_count(n_clusters, rows.shape[0])
         indices = greedy_plusplus(rows, k, np.empty((0, rows.shape[1])), checks.as_generator(random_state))
-        return rows.take(indices), indices
+        return delivered(rows.take(indices), data), delivered(indices, data)
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,9 @@ class KMeans(BareKMeans, CenterModel):
         Has no effect: X is never changed.
     algorithm : "lloyd" or "elkan", default="lloyd"
         Has no effect: both name the same result, and the engine picks its own strategy.
+    device : None, "cpu", "cuda" or such as "cuda:1", default=None
+        By default, a CUDA tensor or a CuPy array is used where it lies, and all else on the CPU. Arrays of results are
+        of the kind that X was, and in its place.
     memory_limit : int or str, optional
         In bytes, or as "4GB". X may be a .npy or Parquet file, a folder or pattern of them, a memory map, or a Dask
         array or data frame. What lies on disk is streamed within this limit: by default, 3/4 of the machine's memory.

@@ -12,8 +12,10 @@ from centroidal.rows import limits, memory, residuals, sparse
 from centroidal.rows.homes import open_rows
 from centroidal.rows.protocol import Centers, Doubles, Labels, Rows
 from centroidal.rows.spread.blocks import rowwise
+from centroidal.runtime.device import OnDevice, to_host
 
 MetricName = Literal["euclidean", "cosine", "great_circle"]
+ON_THE_CPU = "The GPU takes metric='euclidean' or 'cosine'. For others, pass device='cpu'."
 
 
 class Euclidean:
@@ -47,14 +49,14 @@ class Euclidean:
 
     def from_squares(self, squares: Doubles) -> Doubles:
         """The same from their squares."""
-        return self.distances(np.sqrt(squares, out=squares))
+        return self.distances(np.sqrt(squares, out=squares) if isinstance(squares, np.ndarray) else squares.sqrt_())
 
     def losses(self, squares: Doubles) -> Doubles:
         """What rows add to the cost, from their squared lengths in the embedding."""
         return squares
 
     def cost(self, rows: Rows, sites: Centers, labels: Labels) -> float:
-        return residuals.total(rowwise(self.losses, rows.squared_distances(sites, labels)), rows.weights)
+        return residuals.total(rowwise(self.losses, to_host(rows.squared_distances(sites, labels))), rows.weights)
 
 
 class Cosine(Euclidean):
@@ -69,10 +71,12 @@ class Cosine(Euclidean):
         return memory.unit_rows(np.asarray(centers), name)[:]
 
     def distances(self, lengths: NDArray[Any]) -> NDArray[Any]:
-        return self.losses(np.square(lengths, out=lengths))
+        lengths *= lengths
+        return self.losses(lengths)
 
     def losses(self, squares: Doubles) -> Doubles:
-        return np.divide(squares, 2, out=squares)
+        squares /= 2
+        return squares
 
 
 class GreatCircle(Euclidean):
@@ -83,6 +87,8 @@ class GreatCircle(Euclidean):
     def rows(self, data: Any, weights: Doubles | None) -> Rows:
         if hasattr(data, "tocsr"):
             raise TypeError("metric='great_circle' takes a dense array of latitudes and longitudes, not a sparse one.")
+        if isinstance(data, OnDevice):
+            raise ValueError(ON_THE_CPU)
         return open_rows(self.points(data), weights)
 
     def embed(self, centers: Centers, name: str = "centers") -> Centers:

@@ -14,6 +14,7 @@ from centroidal.estimators.bare.kmeans import BareKMeans
 from centroidal.estimators.streaming import PER_ROW
 from centroidal.files import archive
 from centroidal.methods.minibatch import Stream
+from centroidal.runtime.device import to_host
 
 # What may be loaded: its module, and the axes of the arrays that have to agree.
 _CLASSES: dict[str, tuple[str, dict[str, str]]] = {
@@ -30,15 +31,15 @@ _GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
 
 
 def _lies_elsewhere(value: Any) -> bool:
-    return type(value) is not np.ndarray
+    return type(to_host(value)) is not np.ndarray
 
 
 def _encode(value: Any, arrays: dict[str, NDArray[Any]], name: str) -> Any:
     """JSON. Whatever it has no form for is an object with one key, which says what it is."""
     if isinstance(value, np.generic):
         value = value.item()
-    if isinstance(value, os.PathLike):
-        value = os.fspath(value)
+    if isinstance(value, os.PathLike) or name == "device":
+        value = value and str(value)
     if value is None or isinstance(value, (bool, int, str)):
         return value
     if isinstance(value, float):
@@ -58,7 +59,7 @@ def _encode(value: Any, arrays: dict[str, NDArray[Any]], name: str) -> Any:
     ):
         state = {key: item for key, item in vars(value).items() if not (key in PER_ROW and _lies_elsewhere(item))}
         return {"model": [kind, _encode(state, arrays, name)]}
-    array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
+    array = np.asarray(value.toarray() if hasattr(value, "toarray") else to_host(value))
     if array.ndim == 1 and all(isinstance(item, str) for item in array[:1]) and array.dtype.kind in "OU":
         return {"strings": array.tolist()}
     if array.dtype.kind not in "fiub":

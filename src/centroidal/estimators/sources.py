@@ -14,14 +14,16 @@ import numpy as np
 
 from centroidal.estimators import checks
 from centroidal.rows import limits
-from centroidal.rows.spread.blocks import Blocks
-from centroidal.rows.spread.local import LocalStore
-from centroidal.rows.spread.store import Block, Store, Summary, join
+from centroidal.rows.spread.blocks import Blocks, block_rows
+from centroidal.rows.spread.local import LocalStore, block_bytes
+from centroidal.rows.spread.store import Block, Store, Summary, column_names, join
 from centroidal.rows.spread.weights import Weights
-from centroidal.runtime import memory, progress
+from centroidal.runtime import device, memory, progress
+from centroidal.runtime.device import OnDevice
 
 MemoryLimit = int | float | str | None
 FileName = str | os.PathLike[str]
+_DEVICE_TYPES = ("float16", "bfloat16", "float32", "float64", "uint8", "int8", "int16", "int32", "int64")
 _IN_MEMORY = 3  # a fit in memory takes up to so many times the size of its rows
 
 
@@ -89,7 +91,7 @@ def _store(X: Any, weights: Any, limit: float, always: bool, once: bool, names: 
         )
         if not (always or isinstance(weights, (str, os.PathLike))) and fits(array.nbytes, limit):
             return array
-        columns = list(X.columns) if all(isinstance(name, str) for name in getattr(X, "columns", [0])) else None
+        columns = column_names(X)
     if path:
         wanted = None if names is None or shards.kind_of(shards.find(path)[0]) == "npy" else list(names)
         found = shards.open_shards(path, Request(wanted))
@@ -113,14 +115,14 @@ def in_blocks(store: Store) -> Iterator[tuple[Blocks, Weights | None]]:
 
 
 @contextlib.contextmanager
-def opened(
-    X: Any, weights: Any, limit: MemoryLimit, always: bool = False, once: bool = False, names: Any = None
+def _from_anywhere(
+    X: Any, weights: Any, limit: MemoryLimit, always: bool, once: bool, names: Any
 ) -> Iterator[tuple[Any, Any]]:
-    """The rows and their weights: as `Blocks` unless they fit in memory, or if `always`.
-
-    `once` says that one pass is all that is needed. `names` are the columns to take from a table on disk.
-    """
-    store = _store(X, weights, as_limit(limit), always, once, names) if always or may_lie_elsewhere(X) else X
+    store = (
+        _store(X, weights, as_limit(limit), always, once, names)
+        if (always and not isinstance(X, Blocks)) or may_lie_elsewhere(X)
+        else X
+    )
     if isinstance(store, Store):
         with in_blocks(store) as pair:
             yield pair
@@ -133,8 +135,73 @@ def opened(
         raise
 
 
-def delivered(value: Any) -> Any:
-    return value.deliver() if isinstance(value, Blocks) else value
+def _fits_device(X: Any, place: Any, limit: float) -> bool:
+    """One block has to."""
+    from centroidal.rows.gpu.coding import row_bytes, starts_split
+
+    n, d = X.shape
+    if n <= block_rows(block_bytes(limit), d * X.itemsize):
+        return True
+    return bool(X.nbytes + n * row_bytes(d, starts_split(d)) + 2**28 < 0.9 * device.free_bytes(place))
+
+
+def _placed(X: Any, place: Any) -> OnDevice:
+    tensor = device.as_tensor(X)
+    if tensor.ndim != 2 or 0 in tensor.shape or tensor.is_complex() or str(tensor.layout) != "torch.strided":
+        raise ValueError(
+            f"X must be a dense matrix of real numbers, got {tensor.dtype} of shape {tuple(tensor.shape)}."
+        )
+    if tensor.device != place:
+        raise ValueError(f"X lies on {tensor.device}, but the device is {place}: move X, or leave out the device.")
+    plain = str(tensor.dtype).removeprefix("torch.") in _DEVICE_TYPES
+    return OnDevice(tensor if plain else tensor.double(), X)
+
+
+@contextlib.contextmanager
+def opened(
+    X: Any, weights: Any, limit: MemoryLimit, always: bool = False, once: bool = False, names: Any = None,
+    on: Any = "cpu",
+) -> Iterator[tuple[Any, Any]]:  # fmt: skip
+    """The rows and their weights: as `Blocks` unless they fit in memory, or if `always`; as `OnDevice` for a GPU.
+
+    `once` says that one pass is all that is needed. `names` are the columns to take from a table on disk. `on` is the
+    user's `device`.
+    """
+    if not wants_gpu(X, on):
+        with _from_anywhere(X, weights, limit, always, once, names) as pair:
+            yield pair
+        return
+    if hasattr(X, "tocsr"):
+        raise TypeError("The GPU takes dense rows, not a sparse matrix.")
+    lies_there = device.is_on_gpu(X)
+    own = device.as_tensor(X).device if lies_there and not device.is_interpreted() else "cuda"
+    place = device.named(own if on is None or str(on) == "cuda" else on)
+    with device.using(place), contextlib.ExitStack() as stack:
+        if lies_there and not always:
+            yield _placed(X, place), weights
+            return
+        data, weights = stack.enter_context(_from_anywhere(X, weights, limit, always, once, names))
+        if not isinstance(data, Blocks):
+            if _fits_device(matrix := checks.as_matrix(data), place, as_limit(limit)):
+                yield OnDevice(device.to_device(matrix, place), None, column_names(data)), weights
+                return
+            data, weights = stack.enter_context(_from_anywhere(data, device.to_host(weights), limit, True, once, None))
+        data.store.device = place
+        yield data, weights
+
+
+def wants_gpu(X: Any, on: Any) -> bool:
+    return not isinstance(X, OnDevice) and (device.is_on_gpu(X) if on is None else str(on) != "cpu")
+
+
+def is_plain(X: Any, on: Any) -> bool:
+    """Whether `opened` would leave X as it is."""
+    return not (may_lie_elsewhere(X) or wants_gpu(X, on))
+
+
+def delivered(value: Any, X: Any) -> Any:
+    """An array of results for the user who gave the rows X."""
+    return value.deliver() if isinstance(value, Blocks) else X.give(value) if isinstance(X, OnDevice) else value
 
 
 def _checksums(block: Block) -> Summary:

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from centroidal.estimators import checks
-from centroidal.estimators.metrics import MetricName, metric_named
+from centroidal.estimators.metrics import ON_THE_CPU, MetricName, metric_named
 from centroidal.rows import limits
 from centroidal.rows.homes import open_norm
 from centroidal.rows.lookup import LookupPoints
 from centroidal.rows.protocol import Centers, Doubles, Indices, Points
 from centroidal.rows.spread.blocks import Blocks
+from centroidal.runtime.device import OnDevice
 
 SpaceName = Literal[
     "euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "great_circle", "hamming", "precomputed"
@@ -57,7 +58,8 @@ class Space:
         return self._metric.publish(centers)
 
     def distances(self, squares: Any) -> Any:
-        return np.sqrt(squares) if self._name == "cosine" else self._metric.distances(np.sqrt(squares))
+        lengths = squares.sqrt() if hasattr(squares, "sqrt") else np.sqrt(squares)  # a tensor has its own
+        return lengths if self._name == "cosine" else self._metric.distances(lengths)
 
     def square(self, distance: float) -> float:
         """The largest square that counts as no more than this distance. Floats are ordered as their bits are."""
@@ -72,6 +74,8 @@ class Space:
 def _dense(data: Any, in_blocks: bool = False) -> NDArray[Any]:
     if isinstance(data, Blocks) and not in_blocks:
         raise ValueError("A precomputed or callable metric needs the rows in memory, and no checkpoint.")
+    if isinstance(data, OnDevice):
+        raise ValueError(ON_THE_CPU)
     if hasattr(data, "tocsr"):
         raise TypeError("A sparse X needs metric='euclidean' or 'cosine'. For other metrics, pass X.toarray().")
     return data

@@ -13,10 +13,11 @@ import numpy as np
 from centroidal.estimators import checks, sources
 from centroidal.rows.spread.blocks import Blocks
 from centroidal.rows.spread.store import Block, Summary, add
+from centroidal.runtime.device import to_host
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 PER_ROW = ("labels_", "embedding_", "_owners")  # attributes with a value for each row of the fit
-_NO_MATTER = ("checkpoint", "memory_limit", "verbose", "random_state")  # to the result of a resumed fit
+_NO_MATTER = ("checkpoint", "memory_limit", "verbose", "device", "random_state")  # to the result of a resumed fit
 
 
 @contextlib.contextmanager
@@ -34,20 +35,25 @@ def _resuming(model: Any, X: Blocks) -> Iterator[None]:
             model.random_state = given
 
 
+def _device(model: Any) -> Any:
+    return vars(model).get("device", "cpu")
+
+
 def fitting(method: Method) -> Method:
     @functools.wraps(method)
     def fit(self: Any, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
         resumes = self.checkpoint is not None
         if self.memory_limit is not None:
             sources.as_limit(self.memory_limit)
-        if not (resumes or sources.may_lie_elsewhere(X)):
+        if not resumes and sources.is_plain(X, _device(self)):
             return method(self, X, y, sample_weight)
         with (
-            sources.opened(X, sample_weight, self.memory_limit, always=resumes) as (data, weights),
+            sources.opened(X, sample_weight, self.memory_limit, always=resumes, on=_device(self)) as (data, weights),
             _resuming(self, data) if resumes else contextlib.nullcontext(),
         ):
             method(self, data, y, weights)
-            vars(self).update({name: sources.delivered(vars(self)[name]) for name in PER_ROW if name in vars(self)})
+            for name in {*PER_ROW, "cluster_centers_"} & set(vars(self)) if data is not X else ():
+                setattr(self, name, sources.delivered(getattr(self, name), data))
         return self
 
     return cast(Method, fit)
@@ -62,13 +68,15 @@ def portable(model: Any, name: str = "predict") -> Any:
     )
     dropped = (*PER_ROW, "feature_names_in_", "_sklearn_output_config")
     bare.__dict__ = {key: value for key, value in vars(model).items() if key not in dropped}
+    if "cluster_centers_" in vars(bare):
+        bare.cluster_centers_ = to_host(bare.cluster_centers_)
     return bare
 
 
 def _open(model: Any, X: Any, weights: Any) -> Any:
     model._check_fitted()
     names = vars(model).get("feature_names_in_")
-    return sources.opened(X, weights, vars(model).get("memory_limit"), once=True, names=names)
+    return sources.opened(X, weights, vars(model).get("memory_limit"), once=True, names=names, on=_device(model))
 
 
 def by_rows(method: Method) -> Method:
@@ -76,11 +84,11 @@ def by_rows(method: Method) -> Method:
 
     @functools.wraps(method)
     def apply(self: Any, X: Any, *more: Any, **named: Any) -> Any:
-        if not (isinstance(X, Blocks) or sources.may_lie_elsewhere(X)):
+        if not isinstance(X, Blocks) and sources.is_plain(X, _device(self)):
             return method(self, X, *more, **named)
         with _open(self, X, None) as (data, _):
             if not isinstance(data, Blocks) or more or named:
-                return method(self, data, *more, **named)
+                return sources.delivered(method(self, data, *more, **named), data)
             self._match_columns(data, data, reset=False)
             result = data.map(getattr(portable(self, method.__name__), method.__name__))
             return result if data is X else result.deliver()
@@ -101,7 +109,7 @@ def summed(method: Method) -> Method:
 
     @functools.wraps(method)
     def apply(self: Any, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
-        if not (isinstance(X, Blocks) or sources.may_lie_elsewhere(X)):
+        if not isinstance(X, Blocks) and sources.is_plain(X, _device(self)):
             return method(self, X, y, sample_weight)
         with _open(self, X, sample_weight) as (data, weights):
             if not isinstance(data, Blocks):

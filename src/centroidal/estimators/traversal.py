@@ -33,6 +33,7 @@ def farthest_first(
     given: ArrayLike | None = None,
     metric: Metric = "euclidean",
     p: float = 2,
+    device: str | None = None,
     memory_limit: MemoryLimit = None,
 ) -> FarthestFirst:
     """Pick k rows, each the farthest from those before it. A tie goes to the first row, and no row is picked twice.
@@ -49,7 +50,7 @@ def farthest_first(
         Points that were chosen earlier, and do not count toward k. With "precomputed", their row indices.
     metric, p
         As for `KCenter`.
-    memory_limit : int or str, optional
+    device, memory_limit
         As for `KMeans`.
 
     Returns
@@ -71,9 +72,11 @@ def farthest_first(
     >>> walk.indices.tolist(), walk.radii.tolist(), walk.witness
     ([0, 5], [10.0, 2.0], 2)
     """
-    with opened(X, None, memory_limit) as (data, _):
+    with opened(X, None, memory_limit, on=device) as (data, _):
         walk = traverse(data, k, start, given, metric, p)
-        return dataclasses.replace(walk, labels=delivered(walk.labels), distances=delivered(walk.distances))
+        return dataclasses.replace(
+            walk, **{name: delivered(value, data) for name, value in vars(walk).items() if name != "witness"}
+        )
 
 
 def traverse(X: Any, k: int, start: int, given: ArrayLike | None, metric: Metric, p: float) -> FarthestFirst:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from centroidal.estimators import catalog, saving
 from centroidal.estimators.comparison import Comparison, compare
-from centroidal.estimators.sources import MemoryLimit
+from centroidal.estimators.sources import MemoryLimit, opened
 from centroidal.estimators.table_model import TableModel
 from centroidal.estimators.traversal import traverse
 from centroidal.files import export
@@ -76,7 +76,13 @@ def predict_file(
 
 
 def select_file(
-    path: FileName, k: int, *, given: FileName | None = None, out: FileName | None = None, **options: Any
+    path: FileName,
+    k: int,
+    *,
+    given: FileName | None = None,
+    out: FileName | None = None,
+    device: str | None = None,
+    **options: Any,
 ) -> Selection:
     """What ``centroidal select`` does: pick k rows, each the farthest from those before it and from the `given`."""
     reading, given, out = Reading(**options), as_path(given), as_path(out)
@@ -87,7 +93,8 @@ def select_file(
         X, origin, unit = inputs.standardize(source)
         earlier = earlier if earlier is None or source.scale == "none" else (earlier - origin) / unit
         metric: Any = source.metric
-        walk = traverse(X, k, 0, earlier, metric, 2)
+        with opened(X, None, None, on=device) as (placed, _):
+            walk = traverse(placed, k, 0, earlier, metric, 2)
         rows = table.file_rows(walk.indices)
         if out and table.shards:
             streamed.write_picks(out, rows, walk.radii)

@@ -113,6 +113,8 @@ def _fit(
     )
     estimator = _estimator(method, k or 1, seed, bare, settings | {"metric": metric, "fixed_centers": fixed})
     labels = _number_by_size(estimator, X, weights, held)
+    if "device" in vars(estimator):  # what follows runs on the CPU, and the saved model anywhere
+        estimator.device = None
     centers, count = _centers(estimator, X, labels, weights) * unit + origin, catalog.cluster_count(estimator)
     centers[:held] = 0 if given is None else given
     sizes = count_labels(labels, count).tolist()
@@ -154,6 +156,7 @@ def fit_file(
     save: FileName | None = None,
     report: FileName | None = None,
     checkpoint: FileName | None = None,
+    device: str | None = None,
     bare: bool = False,
     **options: Any,
 ) -> Fit:
@@ -177,7 +180,7 @@ def fit_file(
     with contextlib.ExitStack() as stack:
         home = reading.home(always=checkpoint is not None)
         source = stack.enter_context(inputs.open_source(path, reading, method in ("kmeans", "kcenter"), home))
-        table, settings = source.table, {"effort": effort, "radius": radius, "outliers": outliers}
+        table, settings = source.table, {"effort": effort, "radius": radius, "outliers": outliers, "device": device}
         check_destinations(outputs, [Path(shard.name) for shard in table.shards])
         streamed.check_output(out, table, path)
         _check_space(source, method, radius)

@@ -14,6 +14,8 @@ from centroidal.estimators.partition import Partition
 from centroidal.estimators.streaming import by_rows, summed
 from centroidal.methods.seeding import SEEDINGS, seed
 from centroidal.rows.protocol import Centers, Doubles, Labels, Rows
+from centroidal.rows.spread.blocks import gathered
+from centroidal.runtime.device import OnDevice, to_host
 
 Init = str | ArrayLike | Callable[..., ArrayLike]
 
@@ -50,7 +52,12 @@ class BareCenters(ColumnChecker):
                 yield seed(rows, k, rng, SEEDINGS[init], fixed)
                 continue
             free = k - len(fixed)
-            given = init(data, free, random_state=np.random.RandomState(rng.bit_generator)) if callable(init) else init
+            given: Any = init
+            if callable(init):
+                whole = (
+                    data.give(data.tensor) if isinstance(data, OnDevice) else gathered(data, None, "A callable init")[0]
+                )
+                given = init(whole, free, random_state=np.random.RandomState(rng.bit_generator))
             centers = checks.as_centers(given, "initial centers", data.shape[1], rows.dtype)
             if len(centers) not in (k, free):
                 raise ValueError(
@@ -62,7 +69,7 @@ class BareCenters(ColumnChecker):
     def _new_rows(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> tuple[Euclidean, Rows, Centers]:
         """The metric, and the rows and the centers in its embedding."""
         data, metric = self._new_data(X), metric_named(self.metric)
-        centers = np.asarray(self.cluster_centers_)
+        centers = np.asarray(to_host(self.cluster_centers_))
         if centers.shape[1:] != data.shape[1:]:  # users do assign to cluster_centers_
             raise ValueError(f"X has {data.shape[1]} features, but cluster_centers_ is {centers.shape}.")
         return metric, metric.rows(data, checks.as_weights(sample_weight, data.shape[0])), metric.embed(centers)
@@ -83,7 +90,7 @@ class BareCenters(ColumnChecker):
     def partition_(self) -> Partition:
         """The cells of the centers. Under another metric than "euclidean", those of the centers as unit vectors."""
         self._check_fitted()
-        return Partition(metric_named(self.metric).embed(np.asarray(self.cluster_centers_)))
+        return Partition(metric_named(self.metric).embed(np.asarray(to_host(self.cluster_centers_))))
 
     @by_rows
     def decision_function(self, X: ArrayLike) -> Doubles:
@@ -97,4 +104,5 @@ class BareCenters(ColumnChecker):
 
     def _points(self, X: ArrayLike) -> Any:
         """The rows in the space of `partition_`."""
-        return metric_named(self.metric).points(self._new_data(X))
+        data = self._new_data(X)
+        return metric_named(self.metric).points(data[:] if isinstance(data, OnDevice) else data)

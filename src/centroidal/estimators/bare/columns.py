@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from centroidal.estimators import checks
 from centroidal.rows.spread.blocks import Blocks
+from centroidal.runtime.device import OnDevice
 
 
 class ColumnChecker:
@@ -15,8 +16,8 @@ class ColumnChecker:
 
     def _match_columns(self, X: Any, data: Any, reset: bool) -> None:
         """Record or check the count and names of the columns. Bare arrays skip scikit-learn's slower general check."""
-        if isinstance(X, Blocks):
-            return self._match_names(X.store.columns, data.shape[1], reset)
+        if isinstance(X, (Blocks, OnDevice)):
+            return self._match_names(X.store.columns if isinstance(X, Blocks) else X.columns, data.shape[1], reset)
         if isinstance(X, np.ndarray) and not hasattr(self, "feature_names_in_"):
             if reset:
                 self.n_features_in_ = data.shape[1]

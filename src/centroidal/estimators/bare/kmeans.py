@@ -37,6 +37,7 @@ class BareKMeans(BareCenters):
         random_state: checks.RandomSource = None,
         copy_x: bool = True,
         algorithm: Literal["lloyd", "elkan"] = "lloyd",
+        device: str | None = None,
         memory_limit: MemoryLimit = None,
         checkpoint: FileName | None = None,
     ) -> None:
@@ -52,6 +53,7 @@ class BareKMeans(BareCenters):
         self.random_state = random_state
         self.copy_x = copy_x
         self.algorithm = algorithm
+        self.device = device
         self.memory_limit = memory_limit
         self.checkpoint = checkpoint
 

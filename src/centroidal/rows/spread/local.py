@@ -34,6 +34,10 @@ class Shard(Protocol):
         """Those rows have been used, and need take no memory until they are used again."""
 
 
+def block_bytes(limit: float) -> float:
+    return min(limit / 16, _LARGEST_BLOCK)
+
+
 def cut(shards: Sequence[Shard], size: float) -> list[tuple[Shard, int, int]]:
     """Into parts of nearly equal length, which each make one block."""
     parts = []
@@ -48,7 +52,7 @@ class LocalStore(Store):
     """Of the limit, the blocks in use take up to a quarter, bounds another, and decoded parts a third one."""
 
     def __init__(self, shards: Sequence[Shard], weights: Shard | None, limit: float) -> None:
-        self.limit, self.block_bytes = limit, min(limit / 16, _LARGEST_BLOCK)
+        self.limit, self.block_bytes = limit, block_bytes(limit)
         self._parts, self._weights, self._kept = cut(shards, self.block_bytes), weights, shards[:_MOST_OPEN]
         self.starts = np.cumsum([0, *(stop - start for _, start, stop in self._parts)])
         self.is_weighted = weights is not None or shards[0].is_weighted

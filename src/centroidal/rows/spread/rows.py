@@ -17,17 +17,14 @@ from centroidal.rows.spread.blocks import Blocks, gathered
 from centroidal.rows.spread.frontier import SpreadFrontier
 from centroidal.rows.spread.store import Array, Block, Summary, join
 from centroidal.rows.spread.weights import Weights, draw_across
+from centroidal.rows.steady import steadied
 
 Opener = Callable[[Array, Any], Any]  # from a block and its weights to its `Points`
 _LEAST_BOUNDS = 32  # bytes for each row
 
 
-def plain_rows(X: Array, weights: Doubles | None) -> MemoryRows:
-    return MemoryRows(X, weights)
-
-
-def direction_rows(X: Array, weights: Doubles | None) -> MemoryRows:
-    return MemoryRows(unit_rows(X), weights)
+def host_rows(unit: bool, X: Array, weights: Doubles | None) -> MemoryRows:
+    return MemoryRows(unit_rows(X) if unit else X, weights)
 
 
 def norm_points(p: float, X: Array, weights: Doubles | None) -> NormPoints:
@@ -97,12 +94,13 @@ class SpreadRows:
     `weights` are those of X's store, if it has any.
     """
 
-    def __init__(self, X: Blocks, weights: Weights | None, opener: Opener = plain_rows) -> None:
+    def __init__(self, X: Blocks, weights: Weights | None, opener: Opener, unit: bool = False) -> None:
         self.X, self.spread_weights, self._opener = X, weights, opener
         self.open_block = partial(_opened, opener)
         self.shape, self.density = (len(X), X.shape[1]), float(X.shape[1])
-        self.dtype = np.dtype(np.float32 if X.dtype == np.float32 and opener is not direction_rows else np.float64)
+        self.dtype = np.dtype(np.float32 if X.dtype == np.float32 and not unit else np.float64)
         self.mass = float(len(X)) if weights is None else weights.sum()
+        self._sums: Tally | None = None
         self.first = 0 if weights is None else weights.first
         self._owner, self._latest = secrets.token_hex(8), (np.empty((0, 0)), np.empty(0), np.empty(0), np.empty(0))
 
@@ -144,9 +142,12 @@ class SpreadRows:
         return self._tally(centers, "")[0]
 
     def assign(self, centers: Centers) -> Tally:
-        tally, (starts, costs, masses) = self._tally(centers, f"{self._owner} {len(centers)}")
+        tally, (starts, costs, masses) = self._tally(
+            centers, "" if self.X.store.device else f"{self._owner} {len(centers)}"
+        )
         self._latest = np.array(centers, np.float64), starts, costs, masses
-        return tally
+        self._sums = steadied(tally, self._sums)
+        return self._sums
 
     def draw(self, shares: Doubles) -> Indices:
         centers, starts, costs, masses = self._latest

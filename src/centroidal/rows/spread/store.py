@@ -64,6 +64,11 @@ class Block:
         return rows[rows.searchsorted(self.start) : rows.searchsorted(self.start + len(self.raw))] - self.start
 
 
+def column_names(X: Any) -> list[str] | None:
+    """Of a data frame, if they are all text."""
+    return list(X.columns) if all(isinstance(name, str) for name in getattr(X, "columns", [0])) else None
+
+
 def join(*summaries: Summary) -> Summary:
     return tuple(map(np.concatenate, zip(*summaries, strict=True)))
 
@@ -112,6 +117,7 @@ class Store(ABC):
     limit: float  # bytes of memory for this process
     block_bytes: float
     journal: Journal | None = None
+    device: Any = None  # the GPU through which blocks are sent, where a pass can use one
     passes = 0
 
     @abstractmethod
