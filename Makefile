@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-gpu lint bench
+.PHONY: demo test test-gpu test-scikit-learn lint docs bench bench-sweep
 .PRECIOUS: .venv/.has-%
 
 demo: .venv/.has-core
@@ -14,6 +14,12 @@ test: .venv/.has-test
 test-gpu: .venv/.has-test
 	$(BIN)/pytest tests/gpu
 
+test-scikit-learn: .venv/.has-test
+	$(BIN)/python tools/scikit_learn_tests.py
+
+docs: .venv/.has-docs
+	$(BIN)/mkdocs build
+
 lint: .venv/.has-lint node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -25,6 +31,9 @@ lint: .venv/.has-lint node_modules
 # make bench TABLES="lloyd predict" renews some of the tables alone.
 bench: .venv/.has-bench
 	$(BIN)/python -m benchmarks $(TABLES)
+
+bench-sweep: .venv/.has-bench
+	$(BIN)/python -m benchmarks sweep
 
 node_modules: package.json
 	npm install --no-audit --no-fund --silent

@@ -31,8 +31,22 @@ def main(wanted):
         scaling,
         variants,
     )
+    from benchmarks.sweep import run as sweep
 
-    modules = (machine, lloyd, overheads, quality, variants, plane, kcenter, curved, command, playground, scaling)
+    modules = (
+        machine,
+        lloyd,
+        overheads,
+        quality,
+        variants,
+        plane,
+        kcenter,
+        curved,
+        command,
+        playground,
+        scaling,
+        sweep,
+    )
     tables = {name: table for module in modules for name, table in module.TABLES.items()}
     if unknown := set(wanted) - set(tables):
         sys.exit(f"There is no table {', '.join(unknown)}. The tables are {', '.join(tables)}.")

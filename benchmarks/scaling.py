@@ -29,7 +29,7 @@ source, k, seeded, cold = json.loads(sys.argv[1])
 with cluster(2) if isinstance(source, int) else contextlib.nullcontext():
     X = lazy_mixture(source, 32) if isinstance(source, int) else source
     start = X[:k].compute() if isinstance(source, int) else np.array(np.load(source, mmap_mode="r")[:k])
-    options = {"random_state": 0, "tol": 1} if seeded else {"init": start, "max_iter": 5, "tol": 0}
+    options = {"random_state": 0, "tol": 1} if seeded else {"init": start, "max_iter": 3, "tol": 0}
     model = centroidal.KMeans(k, memory_limit="1GB", **options)
     times = iterations(lambda: model.fit(X), (lambda: evict(source)) if cold else None)
 print(json.dumps([times, int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024]))
@@ -106,17 +106,17 @@ def disk():
     ]
     with tempfile.TemporaryDirectory() as folder:
         for n, cases in [
-            (1_600_000, [(256, False)]),
-            (16_000_000, [(8, False), (256, False), (1024, False), (256, True)]),
+            (1_600_000, [(256, False), (1024, False)]),
+            (16_000_000, [(8, False), (256, False), (256, True)]),
         ]:
             path = _write(Path(folder, f"{n}.npy"), n, 128)
             for k, cold in cases:
                 (ours, peak), reading = (
                     _driver(path, k, False, cold),
-                    statistics.median(_read(path, cold) for _ in range(3)),
+                    statistics.median(_read(path, cold) for _ in range(3 - 2 * cold)),
                 )
                 X = np.load(path)
-                whole = race({OURS: lambda X=X, k=k: open_rows(X).tally(X[:k])}).times[OURS]
+                whole = race({OURS: lambda X=X, k=k: open_rows(X).tally(X[:k])}, warm=False).times[OURS]
                 del X
                 name = f"{n * 512 / 1e9:.2g} GB, {'from the disk' if cold else 'cached'}"
                 yield [

@@ -43,16 +43,17 @@ class Race:
         return [seconds(self.times[OURS]), f"{self.peer} {seconds(self.times[self.peer])}", f"**{self.ratio:.1f}x**"]
 
 
-def race(calls, rounds=3, repeat=1):
+def race(calls, rounds=3, repeat=1, pause=_PAUSE, warm=True):
     """Time each call. A peer runs only once if it takes over 5 s, or over 0.1 s and twice as long as another."""
     samples, results = {name: [] for name in calls}, {}
     with silence():
-        calls[OURS]()  # compilation has a table of its own
+        if warm:
+            calls[OURS]()  # compilation has a table of its own
         for _ in range(rounds):
             lead = min((min(times) for name, times in samples.items() if times and name != OURS), default=None)
             for name, call in calls.items():
                 if name == OURS or lead is None or min(samples[name]) * repeat < min(max(2 * lead * repeat, 0.1), 5):
-                    time.sleep(_PAUSE)
+                    time.sleep(pause)
                     start = time.perf_counter()
                     for _ in range(repeat):
                         results[name] = call()

@@ -89,3 +89,13 @@ def test_steps_alternate_and_end_where_fit_does():
 def test_importing_the_package_loads_nothing_heavy(python):
     script = "import sys, centroidal, centroidal.cli.main; print({'numpy', 'numba', 'sklearn'} & set(sys.modules))"
     assert python(script) == "set()\n"
+
+
+def test_one_local_trial_is_plain_kmeans_plusplus():
+    """From row 0, the others are drawn with odds of 1 to 4, where the greedy rule would nearly always take the last."""
+    X, weights = [[0.0], [1], [-2]], [1e9, 1, 1]
+    picks = [
+        cd.kmeans_plusplus(X, 2, sample_weight=weights, n_local_trials=1, random_state=seed)[1][1]
+        for seed in range(400)
+    ]
+    assert picks.count(1) == pytest.approx(80, abs=25)

@@ -129,3 +129,10 @@ def test_samples_follow_the_model(kind):
 def test_refusals(X, options, message):
     with pytest.raises(ValueError, match=message):
         cd.GaussianMixture(**options).fit(X)
+
+
+def test_a_given_mean_with_no_rows_of_its_own_can_still_gain_some():
+    X = np.r_[np.random.default_rng(0).normal(0, 1, 300), np.random.default_rng(1).normal(8, 1, 300)][:, None]
+    assert np.sort(
+        cd.GaussianMixture(2, means_init=[[4], [20]], tol=1e-6, max_iter=999).fit(X).means_[:, 0]
+    ) == pytest.approx([0, 8], abs=0.2)

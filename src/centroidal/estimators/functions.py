@@ -12,7 +12,7 @@ from centroidal.estimators.metrics import MetricName, metric_named
 from centroidal.estimators.sources import MemoryLimit, delivered, opened
 from centroidal.methods.lloyd import Assignment, Rules, Update, lloyd
 from centroidal.methods.seeding import greedy_plusplus
-from centroidal.rows.protocol import Centers, Doubles, Indices, Labels, Rows
+from centroidal.rows.protocol import MAX_TRIALS, Centers, Doubles, Indices, Labels, Rows
 from centroidal.rows.spread.blocks import rowwise
 
 _EUCLIDEAN = metric_named("euclidean")
@@ -63,6 +63,8 @@ def kmeans_plusplus(
     *,
     sample_weight: ArrayLike | None = None,
     random_state: checks.RandomSource = None,
+    n_local_trials: int | None = None,
+    x_squared_norms: ArrayLike | None = None,
     device: str | None = None,
 ) -> tuple[Centers, Indices]:
     """Choose well-spread rows as starting centers, by greedy k-means++.
@@ -73,6 +75,10 @@ def kmeans_plusplus(
     n_clusters : int
     sample_weight : array-like of shape (n,), optional
     random_state : int, Generator, RandomState or None
+    n_local_trials : int, optional
+        Draws for each center, up to 32. By default 2 + log(n_clusters); 1 is plain k-means++.
+    x_squared_norms : array-like, optional
+        Has no effect: distances are taken from differences.
     device
         As for `KMeans`.
 
@@ -85,7 +91,10 @@ def kmeans_plusplus(
     with opened(X, sample_weight, None, on=device) as (data, weights):
         rows = _rows(data, weights)
         k = checks.as_cluster_count(n_clusters, rows.shape[0])
-        indices = greedy_plusplus(rows, k, np.empty((0, rows.shape[1])), checks.as_generator(random_state))
+        trials = 0 if n_local_trials is None else checks.as_count(n_local_trials, "n_local_trials")
+        if trials > MAX_TRIALS:
+            raise ValueError(f"n_local_trials must be at most {MAX_TRIALS}, got {trials}.")
+        indices = greedy_plusplus(rows, k, np.empty((0, rows.shape[1])), checks.as_generator(random_state), trials)
         return delivered(rows.take(indices), data), delivered(indices, data)
 
 

@@ -16,7 +16,7 @@ from centroidal.estimators.streaming import by_rows, fitting, summed
 from centroidal.methods.covariance import column_spreads
 from centroidal.methods.kmeans import default_fit
 from centroidal.methods.mahalanobis import tilted_start
-from centroidal.methods.mixture import CovarianceType, Mixture, em, has_matrices, maximize, mixture_of
+from centroidal.methods.mixture import CovarianceType, Mixture, em, has_matrices, maximize, mixture_of, widened
 from centroidal.methods.seeding import greedy_plusplus, random_rows, seed
 from centroidal.rows.homes import open_moments, open_rows
 from centroidal.rows.moments import MomentRows
@@ -154,7 +154,8 @@ class GaussianMixture(DensityMixin, DenseEstimator):
         if len(given) < 3:
             rows, means = open_rows(data, weights), given.get("means")
             means, labels = self._first_clusters(rows, k, rng) if means is None else (means, rows.nearest(means))
-            found = maximize(open_moments(data, weights).moments(labels, means, has_matrices(kind)), kind, ridge)
+            moments = (sums := open_moments(data, weights)).moments(labels, means, has_matrices(kind))
+            found = maximize(widened(moments, sums) if "means" in given else moments, kind, ridge)
             if not given and self.init_params == "kmeans" and has_matrices(kind):
                 return tilted_start(data, weights, found, ridge, rng)
             given = {"weights": found.weights, "means": found.means, "covariances": found.covariances, **given}

@@ -50,6 +50,9 @@ class SpectralClustering(Clusterer, DenseEstimator):
         Build the graph on so many weighted landmarks, or with None on all rows. "auto" takes landmarks above 5,000
         rows, except for "nearest_neighbors".
     random_state : int, Generator, RandomState or None, default=None
+    assign_labels : "kmeans", default="kmeans"
+    eigen_solver, eigen_tol, n_init, n_jobs, verbose
+        Have no effect. They are scikit-learn's, for a solver and restarts whose place our own take.
     memory_limit : int or str, optional
     checkpoint : path, optional
         As for `KMeans`.
@@ -91,6 +94,12 @@ class SpectralClustering(Clusterer, DenseEstimator):
         n_neighbors: int | None = None,
         landmarks: Literal["auto"] | int | None = "auto",
         random_state: checks.RandomSource = None,
+        assign_labels: Literal["kmeans"] = "kmeans",
+        eigen_solver: str | None = None,
+        eigen_tol: float | str = "auto",
+        n_init: int = 10,
+        n_jobs: int | None = None,
+        verbose: bool = False,
         memory_limit: MemoryLimit = None,
         checkpoint: FileName | None = None,
     ) -> None:
@@ -100,6 +109,12 @@ class SpectralClustering(Clusterer, DenseEstimator):
         self.n_neighbors = n_neighbors
         self.landmarks = landmarks
         self.random_state = random_state
+        self.assign_labels = assign_labels
+        self.eigen_solver = eigen_solver
+        self.eigen_tol = eigen_tol
+        self.n_init = n_init
+        self.n_jobs = n_jobs
+        self.verbose = verbose
         self.memory_limit = memory_limit
         self.checkpoint = checkpoint
 
@@ -145,6 +160,7 @@ class SpectralClustering(Clusterer, DenseEstimator):
     @blas.serial()
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster X, of shape (n_samples, n_features). A weight counts as that many copies of its row; y is ignored."""
+        checks.as_choice(self.assign_labels, "assign_labels", ["kmeans"])
         data, rng = self._as_data(X), checks.as_generator(self.random_state)
         n = data.shape[0]
         k, weights = checks.as_cluster_count(self.n_clusters, n), checks.as_weights(sample_weight, n)

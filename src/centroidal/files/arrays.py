@@ -1,6 +1,7 @@
 """NumPy's .npy files as tables."""
 
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import duckdb
@@ -20,7 +21,7 @@ def read_array(path: Path, name: Path, may_be_empty: bool = False) -> NDArray[An
     """Map the file into memory. A vector is one column."""
     try:
         array = np.asarray(np.lib.format.open_memmap(path, "r"))
-    except (ValueError, EOFError) as error:
+    except (ValueError, EOFError, TokenError, SyntaxError, TypeError, OverflowError) as error:
         raise ValueError(f"{name} is not a whole .npy file of numbers: {error}") from error
     if array.dtype.kind not in "fiub" or array.ndim not in (1, 2) or not (array.size or may_be_empty):
         raise ValueError(f"{name} holds {array.dtype} of shape {array.shape}, not rows of real numbers.")

@@ -84,10 +84,19 @@ def _from_text(cell: Any) -> Any:
     return float(cell) if plain else cell
 
 
+@contextlib.contextmanager
+def _as_system_error(kind: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except kind as error:
+        raise OSError(str(error)) from error
+
+
 def _write_workbook(rows: Iterator[Sequence[Any]], draft: Path) -> None:
     import xlsxwriter
 
-    with xlsxwriter.Workbook(draft, {"constant_memory": True, "remove_timezone": True}) as book:
+    options = {"constant_memory": True, "remove_timezone": True, "tmpdir": draft.parent}
+    with _as_system_error(xlsxwriter.exceptions.FileCreateError), xlsxwriter.Workbook(draft, options) as book:
         page, forms = book.add_worksheet(), {datetime.datetime: "yyyy-mm-dd hh:mm:ss", datetime.date: "yyyy-mm-dd"}
         dates = {kind: book.add_format({"num_format": form}) for kind, form in forms.items()}
         for row, values in enumerate(rows):

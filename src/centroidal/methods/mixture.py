@@ -56,6 +56,17 @@ def maximize(moments: Moments, kind: CovarianceType, ridge: Doubles) -> Mixture:
     return mixture_of(kind, weights, moments.means, covariances)
 
 
+def widened(moments: Moments, rows: MomentRows) -> Moments:
+    """For a start: a cell with too few rows to have a shape gets that of all rows, or it would never gain any."""
+    d, row = rows.shape[1], moments.masses.sum() / rows.shape[0]
+    few = moments.masses <= row * (d if moments.covariances.ndim == 3 else 1)
+    if not few.any():
+        return moments
+    covariances = moments.covariances.copy()
+    covariances[few] = rows.whole(full=covariances.ndim == 3).covariances
+    return Moments(np.maximum(moments.masses, row * few), moments.means, covariances, moments.likelihood)
+
+
 def em(rows: MomentRows, mixture: Mixture, ridge: Doubles) -> Iterator[tuple[float, Mixture]]:
     """Yield, without end, the mean log-likelihood of the mixture, and the better one that follows it."""
     while True:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,7 +54,7 @@ def _coreset(rows: Streamed, k: int, given: Centers, rng: np.random.Generator) -
     return rows.sample(size // 2, 3 * size, int(rng.integers(2**62)), rough, tally.cost / tally.mass.sum())
 
 
-def greedy_plusplus(rows: Rows, k: int, given: Centers, rng: np.random.Generator) -> Indices:
+def greedy_plusplus(rows: Rows, k: int, given: Centers, rng: np.random.Generator, trials: int = 0) -> Indices:
     """Draw a few rows in proportion to their cost, keep the one that lowers the total most, and repeat.
 
     Arthur and Vassilvitskii, "k-means++: the advantages of careful seeding", 2007. One pass measures the draws of
@@ -61,8 +62,8 @@ def greedy_plusplus(rows: Rows, k: int, given: Centers, rng: np.random.Generator
     rejection sampling: it is then distributed as a new draw would be.
     """
     if is_streamed(rows):
-        return _from_sample(greedy_plusplus, _coreset(rows, k, given, rng), k, given, rng)
-    trials, cover = 2 + int(math.log(k)), rows.cover(k, given)
+        return _from_sample(partial(greedy_plusplus, trials=trials), _coreset(rows, k, given, rng), k, given, rng)
+    trials, cover = trials or 2 + int(math.log(k)), rows.cover(k, given)
 
     def rule() -> Iterator[list[int]]:
         count, cost = max(len(given), 1), np.inf

@@ -49,12 +49,8 @@ class DirectRows(Rows):
     def farthest(self) -> tuple[Indices, Doubles]:
         tally, labels, squares = self._state()
         squares = squares if self.weights is None else squares * (self.weights > 0)
-        most, rows = np.zeros(len(tally.mass)), np.zeros(len(tally.mass), np.int64)
-        np.maximum.at(most, labels, squares)
-        records = np.flatnonzero(squares == most[labels])
-        clusters, firsts = np.unique(labels[records], return_index=True)
-        rows[clusters] = records[firsts]
-        return rows, most
+        rows, most = residuals.highest(labels, squares, len(tally.mass))
+        return rows, most.clip(0)
 
     def cover(self, k: int, given: Centers) -> Cover:
         return _DirectCover(self, self._cluster(given, None)[3] if len(given) else None)

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from centroidal.kernels.cpu.balls import find_highest
 from centroidal.rows import limits
-from centroidal.rows.protocol import Doubles, Indices
+from centroidal.rows.protocol import Doubles, Indices, Labels
 from centroidal.rows.spread.blocks import Blocks
 from centroidal.rows.spread.store import Block, Summary, add
 from centroidal.rows.spread.weights import Weights
@@ -21,6 +22,13 @@ def total(squares: Any, weights: Any) -> float:
         squares, weights = squares.fold(_block_total, add)[0], None
     cost = float(squares.sum() if weights is None else np.einsum("i,i->", squares, weights))
     return cost if cost < np.inf else limits.refuse_overflow()
+
+
+def highest(labels: Labels, values: Doubles, k: int, sign: float = 1.0) -> tuple[Indices, Doubles]:
+    """Each cluster's first row with the highest `sign * value`, and that; minus infinity for an empty cluster."""
+    rows, records = np.zeros(k, np.int64), np.full(k, -np.inf)
+    find_highest(labels, values, sign, rows, records)
+    return rows, records
 
 
 def draw_by_weight(n: int, weights: Any, shares: Doubles) -> Indices:

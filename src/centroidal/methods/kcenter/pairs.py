@@ -11,9 +11,9 @@ import numpy as np
 import scipy.sparse
 
 from centroidal.methods.kcenter.problem import Problem, Siting
-from centroidal.methods.kcenter.recenter import highest
 from centroidal.methods.seeding import traverse_farthest
 from centroidal.rows.protocol import Doubles, Indices, Points
+from centroidal.rows.residuals import highest
 
 
 def _columns(some: Points, rows: Indices, others: Points) -> Iterator[tuple[Indices, Doubles]]:

@@ -6,17 +6,11 @@ that lies farthest from the middle of the rim so far (Badoiu and Clarkson, "Smal
 
 import numpy as np
 
-from centroidal.kernels.cpu.balls import balance, find_highest
+from centroidal.kernels.cpu.balls import balance
 from centroidal.methods.kcenter.problem import BELOW, Problem, Siting
-from centroidal.rows.protocol import Centers, Doubles, Indices, Labels
+from centroidal.rows.protocol import Centers, Doubles, Indices
+from centroidal.rows.residuals import highest
 from centroidal.runtime import pool, progress
-
-
-def highest(labels: Labels, values: Doubles, k: int, sign: float = 1.0) -> tuple[Indices, Doubles]:
-    """Each cluster's row with the highest `sign * value`, and that; minus infinity for an empty cluster."""
-    rows, records = np.zeros(k, np.int64), np.full(k, -np.inf)
-    find_highest(labels, values, sign, rows, records)
-    return rows, records
 
 
 class Balls:

@@ -10,13 +10,13 @@ from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 
-from centroidal.methods.kcenter.recenter import highest
 from centroidal.methods.kmeans import default_fit
 from centroidal.methods.landmarks import Sites
 from centroidal.methods.spectral.graphs import Graph
 from centroidal.methods.spectral.modes import lowest_modes
 from centroidal.rows.homes import open_rows
 from centroidal.rows.protocol import Doubles, Indices, Labels
+from centroidal.rows.residuals import highest
 from centroidal.runtime import progress
 
 _STRAY = 0.03  # of an average cluster's weight

@@ -13,7 +13,8 @@ from centroidal.runtime.device import is_interpreted, to_host
 
 _CHUNK_VALUES = 2**22  # that are held in float64 at once
 _SETTLERS = 4096  # programs
-_OPTIONS = {"enable_fp_fusion": False}  # a unit row is rounded before a center is subtracted, as everywhere else
+# With no fusion, a unit row is rounded before a center is subtracted. With four warps, registers would spill.
+_OPTIONS = {"enable_fp_fusion": False, "num_warps": 8}
 
 
 class DeviceMatrix:
