@@ -19,6 +19,10 @@ FOLDER = tempfile.TemporaryDirectory()
 PLANE = ("k = 1", "k near n", "d = 1", "d = 4096", "weights")  # forms that mean nothing for sites in the plane
 
 
+class PeerFailure(Exception):
+    pass
+
+
 @dataclass(frozen=True)
 class Job:
     calls: Callable
@@ -49,8 +53,13 @@ def fits(ours, theirs, options=None, **shared):
 
 def methods(ours, theirs, method, **options):
     def calls(case):
-        models = (kind(case.k, random_state=0, max_iter=3, **options) for kind in (getattr(cd, ours), peer(theirs)))
-        bound = (functools.partial(getattr(model.fit(case.X[:3000]), method), case.X) for model in models)
+        models = [kind(case.k, random_state=0, max_iter=3, **options) for kind in (getattr(cd, ours), peer(theirs))]
+        models[0].fit(case.X[:3000])
+        try:
+            models[1].fit(case.X[:3000])
+        except ValueError as error:
+            raise PeerFailure(str(error)[:100]) from error
+        bound = (functools.partial(getattr(model, method), case.X) for model in models)
         return dict(zip((OURS, "scikit-learn"), bound, strict=True))
 
     return calls
@@ -93,8 +102,12 @@ def numpy_margin(case):
     return np.fmin.reduce((scores.max(axis=1)[:, None] - scores) / gaps[labels], axis=1)
 
 
+def given_covariance(case):
+    covariance = np.atleast_2d(np.cov(np.asarray(case.X).T))
+    return cd.MahalanobisKMeans(case.k, covariance=covariance, random_state=0).fit(case.X, sample_weight=case.weights)
+
+
 def whitened_kmeans(case):
-    """One whitening, by the covariance of all rows, where ours learns the one within the clusters."""
     X = peer("sklearn.decomposition.PCA")(whiten=True).fit_transform(case.X)
     return peer("sklearn.cluster.KMeans")(case.k, random_state=0).fit(X, sample_weight=case.weights)
 
@@ -143,7 +156,7 @@ def command(arguments, script):
     """A whole process on a CSV file, beside a script with pandas. Both write out.csv."""
 
     def calls(case):
-        frame, folder = peer("pandas.DataFrame")(case.X).add_prefix("x"), Path(FOLDER.name)
+        frame, folder = peer("pandas.DataFrame")(case.X, dtype=float).add_prefix("x"), Path(FOLDER.name)
         frame.round(4).to_csv(folder / "in.csv", index=False)
         cd.save(cd.KMeans(case.k, max_iter=1).fit(frame), folder / "m.npz")
         (folder / "m.pickle").write_bytes(pickle.dumps(peer("sklearn.cluster.KMeans")(case.k, max_iter=1).fit(frame)))
@@ -183,7 +196,7 @@ JOBS = {
             lambda case: cd.kmeans_plusplus(case.X, case.k, sample_weight=case.weights, random_state=0),
             "scikit-learn",
             lambda case: peer("sklearn.cluster.kmeans_plusplus")(
-                case.X, case.k, sample_weight=case.weights, random_state=0
+                np.asarray(case.X), case.k, sample_weight=case.weights, random_state=0
             ),
         ),
         skips=(),
@@ -209,14 +222,17 @@ JOBS = {
     "`GaussianMixture.score_samples`, diagonal": Job(
         methods(*MIXTURE, "score_samples", covariance_type="diag"), 10_000
     ),
-    "`MahalanobisKMeans.fit`": Job(
+    "`MahalanobisKMeans.fit`, with a covariance": Job(
+        pair(given_covariance, "scikit-learn", whitened_kmeans), 10_000, skips=HEAVY[1:]
+    ),
+    "`MahalanobisKMeans.fit`, beside a tied mixture": Job(
         pair(
-            lambda case: cd.MahalanobisKMeans(case.k, random_state=0).fit(case.X, sample_weight=case.weights),
+            lambda case: cd.MahalanobisKMeans(case.k, random_state=0).fit(case.X),
             "scikit-learn",
-            whitened_kmeans,
+            lambda case: peer(MIXTURE[1])(case.k, covariance_type="tied", random_state=0).fit(case.X),
         ),
-        10_000,
-        skips=HEAVY[1:],
+        4000,
+        skips=HEAVY,
         cold=True,
     ),
     "`KernelKMeans.fit`": Job(
@@ -227,7 +243,7 @@ JOBS = {
             "scikit-learn",
             nystrom_kmeans,
         ),
-        6000,
+        3000,
         skips=("k near n",),
         cold=True,
     ),

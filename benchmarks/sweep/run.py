@@ -38,7 +38,7 @@ def _peak(call):
 
 def measure(mode, seed, wanted):
     """Prints a line of JSON for each job and input. The other modes take the usual size, and no command."""
-    from benchmarks.sweep.jobs import JOBS
+    from benchmarks.sweep.jobs import JOBS, PeerFailure
 
     warnings.simplefilter("ignore")
     for at, (name, job) in enumerate(JOBS.items()):
@@ -46,13 +46,21 @@ def measure(mode, seed, wanted):
         forms = forms if mode == "two threads" else ["usual"] * (job.skips is not None)
         for form in forms if not wanted or any(word in name for word in wanted) else ():
             case = inputs.draw(form, job.rows, job.columns, seed + at)
-            with silence():
+            try:
                 calls = job.calls(case)
+            except PeerFailure as error:
+                print(f"The peer of {name} failed on {form}: {error}", file=sys.stderr)
+                continue
+            with silence():
                 calls[OURS]()
                 start = time.perf_counter()
                 calls[OURS]()
             taken = time.perf_counter() - start
-            result = race(calls, 2 if taken < 0.5 else 1, 1 + int(0.004 / taken), pause=0.03, warm=False)
+            try:
+                result = race(calls, 2 if taken < 0.5 else 1, 1 + int(0.004 / taken), pause=0.03, warm=False)
+            except Exception as error:  # ours has just run twice
+                print(f"The peer of {name} failed on {form}: {error!r:.100}", file=sys.stderr)
+                continue
             peak = (
                 _peak(calls[OURS])
                 if form in inputs.SIZES[1:] and mode == "two threads" and job.skips is not None

@@ -173,9 +173,9 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
                     or 1
                 )
             return gamma or 1.0, fit.Starts(given, not given)
-        if gamma and (given or (exact and n > _MOST_GUESSED)):
+        if gamma and (given or k == 1 or (exact and n > _MOST_GUESSED)):
             return gamma, fit.Starts(given, not given)
-        sites, cut = auto.cluster(data, weights, k, rng)
+        sites, cut = auto.cluster(data, weights, k, rng, rough=not exact)
         labels = look_up(cut.labels, sites.owners)
         if gamma:
             return gamma, fit.Starts([labels], True)

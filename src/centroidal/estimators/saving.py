@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import operator
 import os
 from importlib import import_module
 from pathlib import Path
@@ -16,14 +17,17 @@ from centroidal.files import archive
 from centroidal.methods.minibatch import Stream
 from centroidal.runtime.device import to_host
 
-# What may be loaded: its module, and the axes of the arrays that have to agree.
+# What may be loaded: its module, and the axes of the arrays that have to agree. * is any.
 _CLASSES: dict[str, tuple[str, dict[str, str]]] = {
     "KMeans": ("kmeans", {"cluster_centers_": "kd"}),
     "MiniBatchKMeans": ("minibatch", {"cluster_centers_": "kd"}),
     "KCenter": ("kcenter", {"cluster_centers_": "kd", "center_indices_": "k"}),
     "MahalanobisKMeans": ("mahalanobis", {"cluster_centers_": "kd", "precision_cholesky_": "dd"}),
-    "GaussianMixture": ("mixture", {"means_": "kd", "weights_": "k"}),
-    "KernelKMeans": ("kernel", {"sites_": "mw", "dual_coef_": "mk", "_norms": "k", "_axes": "mr", "_offsets": "r"}),
+    "GaussianMixture": ("mixture", {"means_": "kd", "weights_": "k", "precisions_cholesky_": "*"}),
+    "KernelKMeans": (
+        "kernel",
+        {"sites_": "mw", "dual_coef_": "mk", "_norms": "k", "_axes": "mr", "_offsets": "r", "_origin": "*"},
+    ),
     "SpectralClustering": ("spectral", {"sites_": "mw", "site_labels_": "m"}),
     "TableModel": ("table_model", {"origin": "d", "unit": "d", "ranges": "td", "cluster_centers_": "kd"}),
 }
@@ -71,13 +75,29 @@ def _encode(value: Any, arrays: dict[str, NDArray[Any]], name: str) -> Any:
 def _check_shapes(model: Any, axes: dict[str, str]) -> None:
     """Compiled code trusts these."""
     given = "precomputed" in (vars(model).get("kernel"), vars(model).get("affinity"))
-    sizes = {"d": model.n_features_in_, "t": 3} | (
+    sizes = {"d": operator.index(model.n_features_in_), "t": 3} | (
         {"m": model.n_features_in_, "w": 0} if given else {"w": model.n_features_in_}
     )
     for name, letters in axes.items():
-        for letter, size in zip(letters, getattr(model, name).shape, strict=True):
-            if sizes.setdefault(letter, size) != size or (letter in "km" and not size):
-                raise ValueError(f"{name} has the shape {getattr(model, name).shape}")
+        array = getattr(model, name)
+        if array.dtype.kind not in ("i" if name.endswith(("labels_", "indices_")) else "fiub"):
+            raise ValueError(f"{name} holds {array.dtype}")
+        for letter, size in zip(letters, array.shape, strict=True) if letters != "*" else ():
+            if sizes.setdefault(letter, size) != size or (letter in "kmd" and not size):
+                raise ValueError(f"{name} has the shape {array.shape}")
+    count = vars(model).get("n_components", vars(model).get("n_clusters", 1))
+    if "site_labels_" in axes and not 0 <= model.site_labels_.min() <= model.site_labels_.max() < count < 2**31:
+        raise ValueError("site_labels_ do not match n_clusters")
+    if "radius_" not in vars(model) and type(count) is not int:  # KCenter may ignore it
+        raise ValueError(f"the count of clusters is {count!r}")
+
+
+def _check_table_model(model: Any) -> None:
+    names = (*model.columns, *model.fields)
+    if not (model.fields and all(isinstance(name, str) for name in names) and isinstance(model.width, int | None)):
+        raise ValueError("its columns are not names")
+    if model.estimator.n_features_in_ != len(model.columns):
+        raise ValueError("its estimator takes other columns")
 
 
 def _model(bare: bool, name: str, state: dict[str, Any]) -> Any:
@@ -90,6 +110,8 @@ def _model(bare: bool, name: str, state: dict[str, Any]) -> Any:
     model = object.__new__(kind) if name == "TableModel" else kind()  # a later parameter gets its default
     vars(model).update(state)
     _check_shapes(model, axes)
+    if name == "TableModel":
+        _check_table_model(model)
     return model
 
 

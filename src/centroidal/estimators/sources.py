@@ -4,9 +4,7 @@ import contextlib
 import numbers
 import os
 import re
-import zlib
 from collections.abc import Iterator, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +14,7 @@ from centroidal.estimators import checks
 from centroidal.rows import limits
 from centroidal.rows.spread.blocks import Blocks, block_rows
 from centroidal.rows.spread.local import LocalStore, block_bytes
-from centroidal.rows.spread.store import Block, Store, Summary, column_names, join
+from centroidal.rows.spread.store import Store, column_names
 from centroidal.rows.spread.weights import Weights
 from centroidal.runtime import device, memory, progress
 from centroidal.runtime.device import OnDevice
@@ -158,19 +156,9 @@ def _placed(X: Any, place: Any) -> OnDevice:
 
 
 @contextlib.contextmanager
-def opened(
-    X: Any, weights: Any, limit: MemoryLimit, always: bool = False, once: bool = False, names: Any = None,
-    on: Any = "cpu",
+def _on_gpu(
+    X: Any, weights: Any, limit: MemoryLimit, always: bool, once: bool, names: Any, on: Any,
 ) -> Iterator[tuple[Any, Any]]:  # fmt: skip
-    """The rows and their weights: as `Blocks` unless they fit in memory, or if `always`; as `OnDevice` for a GPU.
-
-    `once` says that one pass is all that is needed. `names` are the columns to take from a table on disk. `on` is the
-    user's `device`.
-    """
-    if not wants_gpu(X, on):
-        with _from_anywhere(X, weights, limit, always, once, names) as pair:
-            yield pair
-        return
     if hasattr(X, "tocsr"):
         raise TypeError("The GPU takes dense rows, not a sparse matrix.")
     lies_there = device.is_on_gpu(X)
@@ -190,6 +178,22 @@ def opened(
         yield data, weights
 
 
+def opened(
+    X: Any, weights: Any, limit: MemoryLimit, always: bool = False, once: bool = False, names: Any = None,
+    on: Any = "cpu",
+) -> contextlib.AbstractContextManager[tuple[Any, Any]]:  # fmt: skip
+    """The rows and their weights: as `Blocks` unless they fit in memory, or if `always`; as `OnDevice` for a GPU.
+
+    `once` says that one pass is all that is needed. `names` are the columns to take from a table on disk. `on` is the
+    user's `device`.
+    """
+    if wants_gpu(X, on):
+        return _on_gpu(X, weights, limit, always, once, names, on)
+    if always or limit is not None or may_lie_elsewhere(X):
+        return _from_anywhere(X, weights, limit, always, once, names)
+    return contextlib.nullcontext((X, weights))
+
+
 def wants_gpu(X: Any, on: Any) -> bool:
     return not isinstance(X, OnDevice) and (device.is_on_gpu(X) if on is None else str(on) != "cpu")
 
@@ -202,31 +206,3 @@ def is_plain(X: Any, on: Any) -> bool:
 def delivered(value: Any, X: Any) -> Any:
     """An array of results for the user who gave the rows X."""
     return value.deliver() if isinstance(value, Blocks) else X.give(value) if isinstance(X, OnDevice) else value
-
-
-def _checksums(block: Block) -> Summary:
-    parts = [block.raw] + ([] if block.weights is None else [block.weights])
-    return (np.array([zlib.crc32(np.ascontiguousarray(part).data) for part in parts]),)
-
-
-@contextlib.contextmanager
-def resumable(X: Blocks, path: FileName, settings: dict[str, Any], seed: int) -> Iterator[int]:
-    """Record the passes over X in a checkpoint, or take them from it. Yields the seed that the fit has to use."""
-    from centroidal.files import journal
-
-    def spelled(value: Any) -> str:
-        if callable(value):
-            return getattr(value, "__qualname__", type(value).__name__)
-        return (
-            journal.digest(np.asarray(value, float))
-            if np.ndim(value) and np.asarray(value).dtype.kind != "U"
-            else repr(value)
-        )
-
-    words = [f"{name}={spelled(value)}" for name, value in sorted(settings.items())]
-    identity = " ".join(
-        [version("centroidal"), f"{X.shape} {X.dtype}", journal.digest(X.fold(_checksums, join)), *words]
-    )
-    with journal.checkpoint(Path(path), identity, seed) as X.store.journal:
-        yield X.store.journal.seed
-        X.store.journal = None

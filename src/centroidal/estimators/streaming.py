@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from centroidal.estimators import checks, sources
+from centroidal.estimators.resuming import resumable
 from centroidal.rows.spread.blocks import Blocks
 from centroidal.rows.spread.store import Block, Summary, add
 from centroidal.runtime.device import to_host
@@ -27,7 +28,7 @@ def _resuming(model: Any, X: Blocks) -> Iterator[None]:
         name: getattr(model, name) for name in inspect.signature(type(model)).parameters if name not in _NO_MATTER
     }
     settings |= {"class": type(model).__name__, "seed": given if isinstance(given, numbers.Integral) else None}
-    with sources.resumable(X, model.checkpoint, settings, int(checks.as_generator(given).integers(2**62))) as seed:
+    with resumable(X, model.checkpoint, settings, int(checks.as_generator(given).integers(2**62))) as seed:
         model.random_state = given if isinstance(given, numbers.Integral) else seed
         try:
             yield

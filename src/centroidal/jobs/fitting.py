@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from centroidal.estimators import catalog, checks, saving
 from centroidal.estimators.catalog import Method
 from centroidal.estimators.metrics import metric_named
-from centroidal.estimators.sources import resumable
+from centroidal.estimators.resuming import resumable
 from centroidal.estimators.streaming import PER_ROW
 from centroidal.estimators.sweeps import choose_k
 from centroidal.estimators.table_model import TableModel, measure_ranges

@@ -18,13 +18,13 @@ def column_spreads(X: NDArray[Any], weights: Doubles | None, k: int) -> Doubles:
     The cap is the squared width that the column would have if it were everywhere as dense as in its densest part. A
     constant column borrows the largest spread of the others.
     """
-    n, steps = len(X), (np.arange(_SAMPLE) + 0.5) / _SAMPLE
-    rows = residuals.draw_by_weight(n, weights, steps)
-    sample = np.sort(np.asarray(X[rows], np.float64), axis=0)
-    whole = open_moments(X, weights).whole(full=False)
-    count = max(16, _SAMPLE // max(10, 2 * k))
-    windows = (sample[count:] - sample[:-count]) * (_SAMPLE / count)
-    spreads = np.minimum(whole.covariances[0], np.where(windows > 0, windows, np.inf).min(axis=0) ** 2)
+    size = int(np.clip(2**20 // X.shape[1], 256, _SAMPLE))
+    sample = np.array(X[residuals.draw_evenly(len(X), weights, np.full(size, 0.5))].T, np.float64, order="C")
+    sample.sort()
+    whole, count = open_moments(X, weights).whole(full=False), max(16, size // max(10, 2 * k))
+    windows = sample[:, count:] - sample[:, :-count]
+    np.putmask(windows, ~(windows > 0), np.inf)
+    spreads = np.minimum(whole.covariances[0], (windows.min(axis=1) * (size / count)) ** 2)
     if spreads.max() < limits.SMALLEST_SPREAD**2:
         limits.checked_spread(X, X[:1])
     return np.where(spreads > 1e-290, spreads, spreads.max() or 1.0)

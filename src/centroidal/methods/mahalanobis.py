@@ -66,6 +66,9 @@ class Learner:
     def _guesses(self, k: int, rng: np.random.Generator) -> Iterator[Doubles]:
         """Round; standardized; that of all rows; and those within many small clusters, which show thin directions."""
         whole = self._whole()
+        if k == 1 or len(whole) == 1:  # every guess gives the same clusters
+            yield whole
+            return
         yield from (np.eye(len(whole)) * self._ridge.max(), np.diag(self._ridge), whole)
         for count in (2 * k, 3 * k, 5 * k):
             if count * (4 + len(whole)) < len(self._X):

@@ -69,7 +69,7 @@ class _Batched(Stepwise):
 
     def _foresee(self, most: int, floor: float) -> tuple[Indices, Doubles]:
         squares, (n, d) = self._squares, self._X.shape
-        size = min(n, max(2048, min(n // 2, 256 * most, 2**17)))
+        size = min(n, max(256, min(n // 16, 64 * most, 2**17)))
         level = max(floor, np.partition(squares, n - size)[n - size])
         rows, bar = np.flatnonzero(squares > level), (level, -1)
         if level > floor:

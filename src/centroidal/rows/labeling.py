@@ -14,6 +14,7 @@ from centroidal.rows.screening import Screening, aligned
 from centroidal.runtime import pool
 
 _NO_LEDGER = Ledger(np.empty(0), np.empty(0, np.int32), np.empty(0, np.int32), np.empty((0, 0, 0)), 1)
+_SPLIT_TIME = 20e3  # of finding one group, which is not worth it if a pass over that group takes less
 _PLAIN_GROUP = 256  # without bounds, groups only keep the slot numbers short
 
 
@@ -25,7 +26,11 @@ class Labeling:
         plan, k = screening.plan, len(centers)
         size = plan.group_size(k, screening.bits) if keep_bounds else min(round_up(k, BLOCK), _PLAIN_GROUP)
         groups = -(-k // size)
-        self._order = group_order(centers, size) if keep_bounds else np.arange(k)
+        self._order = (
+            group_order(centers, size)
+            if keep_bounds and plan.n * plan.score_time(screening.bits) * size > _SPLIT_TIME
+            else np.arange(k)
+        )
         group_of = np.empty(k, np.int32)
         group_of[self._order] = np.arange(k) // size
         padded = round_up(plan.n, TILE)

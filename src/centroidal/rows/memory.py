@@ -146,15 +146,21 @@ class MemoryRows:
         return out
 
     def distances(self, centers: Centers) -> NDArray[np.floating[Any]]:
-        limits.check_values(self._X)
         (n, d), k = self.shape, len(centers)
         columns = norms.columns_of(centers)
         out = np.empty((n, k), self.dtype)
         exact.all_distances(pool.job(n, n * len(columns) * (16 / d + 1), 4), matrix.view(self._X), columns, out)
+        if (
+            not float(out[:, 0].max()) + float(np.abs(centers[0]).max()) <= limits.LARGEST
+        ):  # else no value is that far out
+            limits.check_values(self._X)
         return out
 
     def margins(self, sites: Doubles) -> Doubles:
         """From each row to the nearest wall of its cell."""
+        if len(sites) == 1:
+            limits.check_values(self._X)
+            return np.full(self.shape[0], np.inf)
         n, labels, columns = self.shape[0], self.nearest(sites), norms.columns_of(sites)
         job, out = pool.job(n, n * len(columns) * (16 / self.shape[1] + 2)), np.empty(n)
         walls.margins(job, matrix.view(self._X), doubles(sites), columns, labels, out)

@@ -32,7 +32,7 @@ def aligned(shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
 def choose_frame(X: Matrix, centers: Matrix) -> Frame:
     """Put the origin at the median of some rows, which outliers cannot drag away, and bring their spread near 1."""
     n, working = len(X), matrix.working_type(X.dtype)
-    sample = X[:: max(1, n // min(127, 15 + n // 256))].astype(working)
+    sample = X[:: max(1, n // min(127, 15 + n // 256, 5 + 2**13 // X.shape[1]))].astype(working)
     if not float(np.abs(sample).max()) <= limits.LARGEST:
         limits.check_values(X)
     origin = np.sort(sample, axis=0)[len(sample) // 2]

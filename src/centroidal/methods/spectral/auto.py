@@ -13,16 +13,27 @@ from centroidal.rows.protocol import Doubles
 _MOST_ROWS = 5000
 
 
-def choose_sites(X: NDArray[Any], weights: Doubles | None, k: int, rng: np.random.Generator, detail: int = 1) -> Sites:
+def choose_sites(
+    X: NDArray[Any], weights: Doubles | None, k: int, rng: np.random.Generator, detail: int = 1, rough: bool = False
+) -> Sites:
     """The rows themselves or, if they are many, landmarks."""
     count = detail * max(int(np.clip(5 * len(X) ** 0.5, 1000, 4000)), 20 * k)
-    return distinct_rows(X, weights) if len(X) <= max(_MOST_ROWS, 3 * count) else landmarks(X, weights, count, rng)
+    return (
+        distinct_rows(X, weights)
+        if len(X) <= (1.5 * count if rough else max(_MOST_ROWS, 3 * count))
+        else landmarks(X, weights, count, rng)
+    )
 
 
-def cluster(X: NDArray[Any], weights: Doubles | None, k: int, rng: np.random.Generator) -> tuple[Sites, Cut]:
-    """With no clear cut, and eigenvalues as low as a chain's, the landmarks are too few for the curves: take more."""
+def cluster(
+    X: NDArray[Any], weights: Doubles | None, k: int, rng: np.random.Generator, rough: bool = False
+) -> tuple[Sites, Cut]:
+    """With no clear cut, and eigenvalues as low as a chain's, the landmarks are too few for the curves: take more.
+
+    A `rough` answer, for a start, takes landmarks sooner.
+    """
     for detail in (1, 4) if X.shape[1] <= 3 else (1,):
-        sites = choose_sites(X, weights, k, rng, detail)
+        sites = choose_sites(X, weights, k, rng, detail, rough)
         found = clearest_cut(local_graphs(X, weights, sites, k), sites, k, rng)
         if not sites.are_landmarks or found.is_clear or found.values[k] * len(sites.points) > 0.7 * k:
             break
