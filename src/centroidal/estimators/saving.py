@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from centroidal.estimators import checks
 from centroidal.estimators.bare.kmeans import BareKMeans
 from centroidal.estimators.streaming import PER_ROW
 from centroidal.files import archive
@@ -112,6 +113,8 @@ def _model(bare: bool, name: str, state: dict[str, Any]) -> Any:
     _check_shapes(model, axes)
     if name == "TableModel":
         _check_table_model(model)
+    if name == "KernelKMeans":
+        model._kernel(model.sites_, checks.as_tolerance(model.gamma_, "gamma_"))  # checks its parameters
     return model
 
 
