@@ -73,6 +73,12 @@ def test_memory_stays_within_the_limit(tmp_path, python, source):
     assert int(grown) < 80e6  # of 256 MB
 
 
+def test_a_map_so_wide_that_the_smallest_block_passes_the_limit(tmp_path):
+    np.save(tmp_path / "X.npy", rows := reference.blobs(300, 900, 3))
+    model = cd.KMeans(3, random_state=0, memory_limit=SMALL).fit(mapped := np.load(tmp_path / "X.npy", mmap_mode="r"))
+    assert (model.predict(mapped) == reference.labels(rows, model.cluster_centers_)).all()
+
+
 def test_a_copy_on_write_map_keeps_its_changes(tmp_path):
     np.save(tmp_path / "X.npy", X)
     mapped = np.load(tmp_path / "X.npy", mmap_mode="c")

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from centroidal.estimators import checks
 from centroidal.estimators.metrics import MetricName, metric_named
-from centroidal.estimators.sources import MemoryLimit, delivered, opened
+from centroidal.estimators.opening import delivered, opened
+from centroidal.estimators.sources import MemoryLimit
 from centroidal.methods.lloyd import Assignment, Rules, Update, lloyd
 from centroidal.methods.seeding import greedy_plusplus
 from centroidal.rows.protocol import MAX_TRIALS, Centers, Doubles, Indices, Labels, Rows

@@ -10,8 +10,9 @@ from sklearn.exceptions import ConvergenceWarning
 from centroidal.estimators import checks
 from centroidal.estimators.base import TransformingClusterer
 from centroidal.estimators.metrics import MetricName, metric_named
+from centroidal.estimators.opening import opened
 from centroidal.estimators.partition import Partition
-from centroidal.estimators.sources import FileName, MemoryLimit, opened
+from centroidal.estimators.sources import FileName, MemoryLimit
 from centroidal.estimators.spaces import Metric, Precomputed, Space, space_of
 from centroidal.estimators.streaming import by_rows, fitting
 from centroidal.methods.kcenter.answer import Answer, answer_for

@@ -12,16 +12,15 @@ import numpy as np
 
 from centroidal.estimators import checks
 from centroidal.rows import limits
-from centroidal.rows.spread.blocks import Blocks, block_rows
-from centroidal.rows.spread.local import LocalStore, block_bytes
+from centroidal.rows.spread.blocks import Blocks
+from centroidal.rows.spread.local import LocalStore
 from centroidal.rows.spread.store import Store, column_names
 from centroidal.rows.spread.weights import Weights
 from centroidal.runtime import device, memory, progress
-from centroidal.runtime.device import OnDevice
 
 MemoryLimit = int | float | str | None
 FileName = str | os.PathLike[str]
-_DEVICE_TYPES = ("float16", "bfloat16", "float32", "float64", "uint8", "int8", "int16", "int32", "int64")
+NO_LIMIT = 2**62  # for rows that a caller has chosen to read whole
 _IN_MEMORY = 3  # a fit in memory takes up to so many times the size of its rows
 
 
@@ -60,7 +59,7 @@ def _weight_shard(weights: Any, n: int) -> Any:
     if isinstance(weights, (str, os.PathLike)):
         shard: Any = NpyShard(Path(weights))
     else:
-        array = np.asarray(weights, None if isinstance(weights, np.ndarray) else np.float64)
+        array = np.asarray(device.to_host(weights), None if isinstance(weights, np.ndarray) else np.float64)
         shard = ArrayShard(array if array.ndim else np.broadcast_to(array, n))
     if shard.shape != (n, 1):
         raise ValueError(f"sample_weight has shape {shard.shape}, but X has {n} rows: expected ({n},).")
@@ -82,11 +81,8 @@ def _store(X: Any, weights: Any, limit: float, always: bool, once: bool, names: 
     if not isinstance(X, (str, os.PathLike)):
         if hasattr(X, "tocsr"):
             raise TypeError("checkpoint takes dense rows, not a sparse matrix.")
-        array = (
-            X
-            if isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind in "fiub"
-            else checks.as_matrix(X)
-        )
+        is_matrix = isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind in "fiub"
+        array = X if is_matrix else checks.as_matrix(X)  # which would copy a whole map of another byte order
         if not (always or isinstance(weights, (str, os.PathLike))) and fits(array.nbytes, limit):
             return array
         columns = column_names(X)
@@ -113,14 +109,13 @@ def in_blocks(store: Store) -> Iterator[tuple[Blocks, Weights | None]]:
 
 
 @contextlib.contextmanager
-def _from_anywhere(
+def on_host(
     X: Any, weights: Any, limit: MemoryLimit, always: bool, once: bool, names: Any
 ) -> Iterator[tuple[Any, Any]]:
-    store = (
-        _store(X, weights, as_limit(limit), always, once, names)
-        if (always and not isinstance(X, Blocks)) or may_lie_elsewhere(X)
-        else X
-    )
+    """`Blocks` and their weights, unless the rows fit in memory."""
+    needs_store = (always and not isinstance(X, Blocks)) or may_lie_elsewhere(X)
+    size = as_limit(limit)
+    store = _store(X, weights, size, always, once, names) if needs_store else X
     if isinstance(store, Store):
         with in_blocks(store) as pair:
             yield pair
@@ -131,78 +126,3 @@ def _from_anywhere(
         if isinstance(X, (str, os.PathLike)) and "sample_weight" not in str(error):
             raise ValueError(re.sub(r"at row \d+", lambda found: f"{found[0]} of {X}", str(error))) from error
         raise
-
-
-def _fits_device(X: Any, place: Any, limit: float) -> bool:
-    """One block has to."""
-    from centroidal.rows.gpu.coding import row_bytes, starts_split
-
-    n, d = X.shape
-    if n <= block_rows(block_bytes(limit), d * X.itemsize):
-        return True
-    return bool(X.nbytes + n * row_bytes(d, starts_split(d)) + 2**28 < 0.9 * device.free_bytes(place))
-
-
-def _placed(X: Any, place: Any) -> OnDevice:
-    tensor = device.as_tensor(X)
-    if tensor.ndim != 2 or 0 in tensor.shape or tensor.is_complex() or str(tensor.layout) != "torch.strided":
-        raise ValueError(
-            f"X must be a dense matrix of real numbers, got {tensor.dtype} of shape {tuple(tensor.shape)}."
-        )
-    if tensor.device != place:
-        raise ValueError(f"X lies on {tensor.device}, but the device is {place}: move X, or leave out the device.")
-    plain = str(tensor.dtype).removeprefix("torch.") in _DEVICE_TYPES
-    return OnDevice(tensor if plain else tensor.double(), X)
-
-
-@contextlib.contextmanager
-def _on_gpu(
-    X: Any, weights: Any, limit: MemoryLimit, always: bool, once: bool, names: Any, on: Any,
-) -> Iterator[tuple[Any, Any]]:  # fmt: skip
-    if hasattr(X, "tocsr"):
-        raise TypeError("The GPU takes dense rows, not a sparse matrix.")
-    lies_there = device.is_on_gpu(X)
-    own = device.as_tensor(X).device if lies_there and not device.is_interpreted() else "cuda"
-    place = device.named(own if on is None or str(on) == "cuda" else on)
-    with device.using(place), contextlib.ExitStack() as stack:
-        if lies_there and not always:
-            yield _placed(X, place), weights
-            return
-        data, weights = stack.enter_context(_from_anywhere(X, weights, limit, always, once, names))
-        if not isinstance(data, Blocks):
-            if _fits_device(matrix := checks.as_matrix(data), place, as_limit(limit)):
-                yield OnDevice(device.to_device(matrix, place), None, column_names(data)), weights
-                return
-            data, weights = stack.enter_context(_from_anywhere(data, device.to_host(weights), limit, True, once, None))
-        data.store.device = place
-        yield data, weights
-
-
-def opened(
-    X: Any, weights: Any, limit: MemoryLimit, always: bool = False, once: bool = False, names: Any = None,
-    on: Any = "cpu",
-) -> contextlib.AbstractContextManager[tuple[Any, Any]]:  # fmt: skip
-    """The rows and their weights: as `Blocks` unless they fit in memory, or if `always`; as `OnDevice` for a GPU.
-
-    `once` says that one pass is all that is needed. `names` are the columns to take from a table on disk. `on` is the
-    user's `device`.
-    """
-    if wants_gpu(X, on):
-        return _on_gpu(X, weights, limit, always, once, names, on)
-    if always or limit is not None or may_lie_elsewhere(X):
-        return _from_anywhere(X, weights, limit, always, once, names)
-    return contextlib.nullcontext((X, weights))
-
-
-def wants_gpu(X: Any, on: Any) -> bool:
-    return not isinstance(X, OnDevice) and (device.is_on_gpu(X) if on is None else str(on) != "cpu")
-
-
-def is_plain(X: Any, on: Any) -> bool:
-    """Whether `opened` would leave X as it is."""
-    return not (may_lie_elsewhere(X) or wants_gpu(X, on))
-
-
-def delivered(value: Any, X: Any) -> Any:
-    """An array of results for the user who gave the rows X."""
-    return value.deliver() if isinstance(value, Blocks) else X.give(value) if isinstance(X, OnDevice) else value

@@ -1,4 +1,4 @@
-"""Decorators that let an estimator's methods take whatever `sources.opened` does."""
+"""Decorators that let an estimator's methods take whatever `opening.opened` does."""
 
 import contextlib
 import copy
@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from centroidal.estimators import checks, sources
+from centroidal.estimators import checks, opening, sources
 from centroidal.estimators.resuming import resumable
 from centroidal.rows.spread.blocks import Blocks
 from centroidal.rows.spread.store import Block, Summary, add
@@ -46,15 +46,15 @@ def fitting(method: Method) -> Method:
         resumes = self.checkpoint is not None
         if self.memory_limit is not None:
             sources.as_limit(self.memory_limit)
-        if not resumes and sources.is_plain(X, _device(self)):
+        if not resumes and opening.is_plain(X, _device(self)):
             return method(self, X, y, sample_weight)
         with (
-            sources.opened(X, sample_weight, self.memory_limit, always=resumes, on=_device(self)) as (data, weights),
+            opening.opened(X, sample_weight, self.memory_limit, always=resumes, on=_device(self)) as (data, weights),
             _resuming(self, data) if resumes else contextlib.nullcontext(),
         ):
             method(self, data, y, weights)
             for name in {*PER_ROW, "cluster_centers_"} & set(vars(self)) if data is not X else ():
-                setattr(self, name, sources.delivered(getattr(self, name), data))
+                setattr(self, name, opening.delivered(getattr(self, name), data))
         return self
 
     return cast(Method, fit)
@@ -69,6 +69,7 @@ def portable(model: Any, name: str = "predict") -> Any:
     )
     dropped = (*PER_ROW, "feature_names_in_", "_sklearn_output_config")
     bare.__dict__ = {key: value for key, value in vars(model).items() if key not in dropped}
+    bare.memory_limit = None  # or a block might be cut up again
     if "cluster_centers_" in vars(bare):
         bare.cluster_centers_ = to_host(bare.cluster_centers_)
     return bare
@@ -77,7 +78,7 @@ def portable(model: Any, name: str = "predict") -> Any:
 def _open(model: Any, X: Any, weights: Any) -> Any:
     model._check_fitted()
     names = vars(model).get("feature_names_in_")
-    return sources.opened(X, weights, vars(model).get("memory_limit"), once=True, names=names, on=_device(model))
+    return opening.opened(X, weights, vars(model).get("memory_limit"), once=True, names=names, on=_device(model))
 
 
 def by_rows(method: Method) -> Method:
@@ -85,11 +86,11 @@ def by_rows(method: Method) -> Method:
 
     @functools.wraps(method)
     def apply(self: Any, X: Any, *more: Any, **named: Any) -> Any:
-        if not isinstance(X, Blocks) and sources.is_plain(X, _device(self)):
+        if not isinstance(X, Blocks) and opening.is_plain(X, _device(self)):
             return method(self, X, *more, **named)
         with _open(self, X, None) as (data, _):
             if not isinstance(data, Blocks) or more or named:
-                return sources.delivered(method(self, data, *more, **named), data)
+                return opening.delivered(method(self, data, *more, **named), data)
             self._match_columns(data, data, reset=False)
             result = data.map(getattr(portable(self, method.__name__), method.__name__))
             return result if data is X else result.deliver()
@@ -110,7 +111,7 @@ def summed(method: Method) -> Method:
 
     @functools.wraps(method)
     def apply(self: Any, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
-        if not isinstance(X, Blocks) and sources.is_plain(X, _device(self)):
+        if not isinstance(X, Blocks) and opening.is_plain(X, _device(self)):
             return method(self, X, y, sample_weight)
         with _open(self, X, sample_weight) as (data, weights):
             if not isinstance(data, Blocks):

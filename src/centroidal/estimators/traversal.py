@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from centroidal.estimators import checks
-from centroidal.estimators.sources import MemoryLimit, delivered, opened
+from centroidal.estimators.opening import delivered, opened
+from centroidal.estimators.sources import MemoryLimit
 from centroidal.estimators.spaces import Metric, Precomputed, space_of
 from centroidal.methods.seeding import fill_up, traverse_farthest
 from centroidal.rows.protocol import Doubles, Indices, Labels

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from centroidal.estimators import catalog, saving
 from centroidal.estimators.comparison import Comparison, compare
-from centroidal.estimators.sources import MemoryLimit, opened
+from centroidal.estimators.opening import opened
+from centroidal.estimators.sources import NO_LIMIT, MemoryLimit
 from centroidal.estimators.table_model import TableModel
 from centroidal.estimators.traversal import traverse
 from centroidal.files import export
@@ -93,7 +94,7 @@ def select_file(
         X, origin, unit = inputs.standardize(source)
         earlier = earlier if earlier is None or source.scale == "none" else (earlier - origin) / unit
         metric: Any = source.metric
-        with opened(X, None, None, on=device) as (placed, _):
+        with opened(X, None, NO_LIMIT, on=device) as (placed, _):
             walk = traverse(placed, k, 0, earlier, metric, 2)
         rows = table.file_rows(walk.indices)
         if out and table.shards:

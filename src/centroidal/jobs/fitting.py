@@ -12,6 +12,7 @@ from centroidal.estimators import catalog, checks, saving
 from centroidal.estimators.catalog import Method
 from centroidal.estimators.metrics import metric_named
 from centroidal.estimators.resuming import resumable
+from centroidal.estimators.sources import NO_LIMIT
 from centroidal.estimators.streaming import PER_ROW
 from centroidal.estimators.sweeps import choose_k
 from centroidal.estimators.table_model import TableModel, measure_ranges
@@ -112,7 +113,9 @@ def _fit(
         None if given is None else (given - origin) / unit,
     )
     estimator = _estimator(method, k or 1, seed, bare, settings | {"metric": metric, "fixed_centers": fixed})
+    estimator.memory_limit = NO_LIMIT
     labels = _number_by_size(estimator, X, weights, held)
+    estimator.memory_limit = None
     if "device" in vars(estimator):  # what follows runs on the CPU, and the saved model anywhere
         estimator.device = None
     centers, count = _centers(estimator, X, labels, weights) * unit + origin, catalog.cluster_count(estimator)
