@@ -5,6 +5,7 @@ theme:
   name: readthedocs
   highlightjs: false
 exclude_docs: "*.py"
+extra_css: [site.css]
 hooks: [docs/site_hooks.py]
 markdown_extensions: [pymdownx.superfences, pymdownx.highlight: { noclasses: true }]
 plugins:

@@ -1,6 +1,7 @@
 """The `centroidal` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
 
 import gc
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -254,4 +255,5 @@ def main() -> None:
     try:
         app(prog_name="centroidal")
     finally:
-        gc.freeze()  # nothing needs collecting on the way out
+        if "triton" not in sys.modules:  # which would report its objects as leaks
+            gc.freeze()  # nothing needs collecting on the way out
