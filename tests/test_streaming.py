@@ -236,6 +236,16 @@ def test_a_streamed_table_gives_what_a_whole_one_does(method, tmp_path, save):
     pd.testing.assert_frame_equal(*(table.iloc[:, : 9 if method == "kmeans" else 6] for table in (written, expected)))
 
 
+@pytest.mark.parametrize("columns", [[2, 0, 1], [2, 0]])
+def test_columns_that_go_by_place_keep_their_order(columns, tmp_path, save):
+    np.save("X.npy", X)
+    names = np.array(fit("X.npy")["columns"])[columns]
+    centers = fit("X.npy", "--columns", ",".join(names), "--save", "m.npz")["centers"]
+    succeed("predict", "m.npz", housed("npy shards", X, tmp_path / "shards"), "--out", "labels.npy")
+    assert (np.load("labels.npy") == reference.labels(X[:, columns], centers)).all()
+    assert "3 are expected" in refusal("predict", "m.npz", housed("npy shards", X[:, :2], tmp_path / "narrow"))
+
+
 def test_the_commands_other_uses(tmp_path, save):
     housed("parquet columns", X, tmp_path / "shards")
     assert fit("shards/*.parquet", "--save", "m.npz", k="auto")["columns"] == ["x0", "x1", "x2"]

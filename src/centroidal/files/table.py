@@ -127,10 +127,14 @@ def _complete_rows(table: Table, weight: str | None) -> Table:
     return dataclasses.replace(table, values=table.values[used], weights=kept, used=used, notes=notes)
 
 
-def _placed(request: Request, name: Path, width: int, expected: int | None, names: list[str] | None = None) -> Request:
-    """The request for a file that has to be as wide as one with no header, in this file's own names."""
+def check_placed_width(name: Path, width: int, expected: int | None) -> None:
     if expected and width != expected:
         raise ValueError(f"{name} has {width} columns, but {expected} are expected: with no names, they go by place.")
+
+
+def _placed(request: Request, name: Path, width: int, expected: int | None, names: list[str] | None = None) -> Request:
+    """The request for a file that has to be as wide as one with no header, in this file's own names."""
+    check_placed_width(name, width, expected)
     places = choose(column_names(None, width), request.columns or ()) if names else []
     return dataclasses.replace(request, columns=[names[at] for at in places]) if names else request
 

@@ -18,7 +18,7 @@ from centroidal.files import export
 from centroidal.files.header import column_names
 from centroidal.files.numbers import Decimal
 from centroidal.files.selection import choose
-from centroidal.files.table import Request, Table, open_table, vector_length
+from centroidal.files.table import Request, Table, check_placed_width, open_table, vector_length
 from centroidal.jobs.streamed import Home, open_streamed
 from centroidal.rows.products import by_blocks
 from centroidal.rows.protocol import Doubles
@@ -116,11 +116,12 @@ def open_rows_of(
         if not streamed:
             with open_table(path, request, by_place, vector) as table:
                 yield table
-        elif by_place and not vector and len(streamed.columns) == by_place != len(request.columns or ()):
-            places = choose(column_names(None, by_place), request.columns or ())
-            yield replace(streamed, values=streamed.values.map(partial(np.take, indices=places, axis=1)))
-        else:
-            yield streamed
+            return
+        check_placed_width(path, len(streamed.columns), vector or by_place)
+        if by_place and not vector and list(request.columns or ()) != (names := column_names(None, by_place)):
+            places = choose(names, request.columns or names)
+            streamed = replace(streamed, values=streamed.values.map(partial(np.take, indices=places, axis=1)))
+        yield streamed
 
 
 @contextlib.contextmanager
