@@ -21,22 +21,23 @@ def dense_frontier(points: Points, X: Matrix, p: float, given: Centers, barred: 
     return (_Bucketed if low else _Batched)(points, X, p, given, barred)
 
 
+def reach(points: Points, centers: Centers) -> tuple[Labels, Doubles]:
+    """Each row's nearest center, and its squared distance."""
+    labels = points.nearest(centers) if len(centers) > 1 else np.zeros(points.shape[0], np.int32)
+    return labels, points.squared_distances(centers, labels)
+
+
 class Stepwise:
     """Implements `Frontier`, with one pass for each pick."""
 
     def __init__(self, points: Points, given: Centers, barred: Flags | None) -> None:
         self._points, self._count = points, len(given)
-        self._labels, self._squares = self._measure(given)
+        self._labels, self._squares = reach(points, given)
         if not self._squares.max() < np.inf:
             points.nearest(given)  # names the cause
             limits.refuse_overflow()
         if barred is not None:
             self._squares[barred] = -1
-
-    def _measure(self, centers: Centers) -> tuple[Labels, Doubles]:
-        points = self._points
-        labels = points.nearest(centers) if len(centers) > 1 else np.zeros(points.shape[0], np.int32)
-        return labels, points.squared_distances(centers, labels)
 
     def _foresee(self, most: int, floor: float) -> tuple[Indices, Doubles]:
         rows = self._squares.argmax(axis=0, keepdims=True)
@@ -46,7 +47,7 @@ class Stepwise:
     def advance(self, most: int, floor: float) -> tuple[Indices, Doubles]:
         rows, radii = self._foresee(most, floor)
         if len(rows):
-            labels, squares = self._measure(self._points.take(rows))
+            labels, squares = reach(self._points, self._points.take(rows))
             np.putmask(self._labels, squares < self._squares, labels + self._count)
             np.minimum(self._squares, squares, out=self._squares)
             self._squares[rows], self._count = 0, self._count + len(rows)

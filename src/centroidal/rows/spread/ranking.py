@@ -7,16 +7,12 @@ from typing import Any
 import numpy as np
 
 from centroidal.rows import limits
+from centroidal.rows.frontier import reach
 from centroidal.rows.protocol import Centers, Doubles, Indices
 from centroidal.rows.spread.blocks import Blocks
 from centroidal.rows.spread.store import Array, Block, Summary, add, join
 
 OpenBlock = Callable[[Block], Any]
-
-
-def nearest_squares(points: Any, centers: Centers) -> Doubles:
-    labels = points.nearest(centers) if len(centers) > 1 else np.zeros(points.shape[0], np.int32)
-    return points.squared_distances(centers, labels)
 
 
 def _lowest(count: int, keys: Array, *others: Array) -> Summary:
@@ -41,7 +37,7 @@ def _sample(
     odds = weights * rates[0] + (weights > 0) * rates[1]
     if centers is not None:
         with np.errstate(over="ignore"):
-            odds *= 1 + np.minimum(nearest_squares(open_block(block), centers) / max(usual, 1e-300), 1e100)
+            odds *= 1 + np.minimum(reach(open_block(block), centers)[1] / max(usual, 1e-300), 1e100)
     draws = np.random.default_rng([seed, block.start]).random(len(odds))
     rows = np.flatnonzero(draws < odds)
     odds = np.minimum(odds[rows], 1)
@@ -70,7 +66,7 @@ def _squares(block: Block, open_block: OpenBlock, centers: Centers, owner: str =
     squares: Any
     known, squares = (shelf and shelf.take(owner, block.start)) or (0, np.inf)
     if known < len(centers):
-        squares = np.minimum(squares, nearest_squares(open_block(block), centers[known:]))
+        squares = np.minimum(squares, reach(open_block(block), centers[known:])[1])
         if not squares.max() < np.inf:
             limits.refuse_overflow(block.X)
     if shelf and shelf.reserve(owner, block.start, squares.nbytes):

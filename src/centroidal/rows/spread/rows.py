@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from centroidal.rows import limits
-from centroidal.rows.frontier import Flags
+from centroidal.rows.frontier import Flags, reach
 from centroidal.rows.memory import MemoryRows, unit_rows
 from centroidal.rows.norms import NormPoints
 from centroidal.rows.protocol import Centers, Doubles, Frontier, Indices, Sample, Tally
@@ -81,7 +81,7 @@ def _merge_farthest(first: Summary, second: Summary) -> Summary:
 
 
 def _lifted_squares(open_block: Callable[[Block], Any], centers: Centers, level: float, block: Block) -> Doubles:
-    return ranking.nearest_squares(open_block(block), centers) + level
+    return reach(open_block(block), centers)[1] + level
 
 
 def _ask(opener: Opener, name: str, centers: Centers, X: Array, *labels: Array) -> Array:
