@@ -135,7 +135,7 @@ def disk():
 def cluster(workers):
     from distributed import Client, LocalCluster
 
-    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None, "silence_logs": 40}
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 40}
     with LocalCluster(n_workers=workers, memory_limit="8GB", **options) as local, Client(local) as client:
         yield client
 

@@ -16,7 +16,7 @@ SMALL = "100kB"  # a limit that cuts even a few thousand rows into many blocks
 
 @contextlib.contextmanager
 def cluster(workers=2):
-    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with LocalCluster(n_workers=workers, **options) as local, Client(local) as client:
         yield client
 
