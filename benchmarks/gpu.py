@@ -15,7 +15,6 @@ import numpy as np
 import torch
 
 import centroidal
-from centroidal.rows.gpu import labeling
 from centroidal.rows.homes import open_rows
 from centroidal.runtime import device
 from centroidal.runtime.device import OnDevice
@@ -112,15 +111,6 @@ def one_iteration():
     )
     for name, run in peers().items():
         print(f"  {name} {timed(lambda run=run: run(X, start, 10))[0] / 10:.5f} s")
-    usual = labeling.SCREEN_ROWS, labeling.SCREEN_OPTIONS
-    for size, warps, stages in [(64, 4, 3), (128, 4, 3), (128, 8, 2), (128, 8, 4), (256, 8, 3)] * (
-        "--tune" in sys.argv
-    ):
-        labeling.SCREEN_ROWS, labeling.SCREEN_OPTIONS = size, {"num_warps": warps, "num_stages": stages}
-        print(
-            f"  ours with {size} rows, {warps} warps and {stages} stages {timed(lambda: rows.tally(centers))[0]:.5f} s"
-        )
-    labeling.SCREEN_ROWS, labeling.SCREEN_OPTIONS = usual
 
 
 def to_convergence(name, X, k):

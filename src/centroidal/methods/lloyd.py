@@ -12,10 +12,18 @@ _MOMENTUM = 0.45
 
 
 @dataclass(frozen=True)
-class Assignment:
+class _Step:
+    places: Centers  # as from `Tally.move`
+
+    @property
+    def centers(self) -> Centers:
+        return np.asarray(self.places)
+
+
+@dataclass(frozen=True)
+class Assignment(_Step):
     """The state after an assignment (E) step. Until the next one, the labels are `rows.labels()`."""
 
-    centers: Centers
     cost: float
     updates: int  # made so far
     converged: bool
@@ -23,10 +31,8 @@ class Assignment:
 
 
 @dataclass(frozen=True)
-class Update:
+class Update(_Step):
     """The centers after an update (M) step."""
-
-    centers: Centers
 
 
 @dataclass(frozen=True)
@@ -61,9 +67,9 @@ def lloyd(rows: Rows, centers: Centers, rules: Rules, hasty: bool = False) -> It
     previous, before = np.inf, centers
     for updates in range(rules.max_iter + 1):
         centers, tally = assign_and_repair(rows, centers, rules.fixed)
-        means = rules.place(tally.means, centers)
+        means, moved = tally.move(centers, rules)
         stalled = rules.tol > 0 and previous - tally.cost <= rules.tol * tally.cost / len(centers)
-        converged = (stalled and not hasty) or not np.count_nonzero(means != centers)
+        converged = (stalled and not hasty) or not moved
         yield Assignment(
             centers, tally.cost, updates, converged, rules.fixed + int(np.count_nonzero(tally.mass[rules.fixed :]))
         )
@@ -72,6 +78,7 @@ def lloyd(rows: Rows, centers: Centers, rules: Rules, hasty: bool = False) -> It
         if hasty and (stalled or updates == rules.max_iter - 1):
             hasty = False
         elif hasty and updates:
+            centers = np.asarray(centers)
             means = rules.place(2 * tally.means - centers + _MOMENTUM * (updates > 1) * (centers - before), centers)
         before, centers, previous = centers, means, tally.cost
         yield Update(centers)

@@ -18,7 +18,7 @@ def assign_and_repair(rows: Rows, centers: Centers, fixed: int) -> tuple[Centers
         donors = np.argsort(-squares, kind="stable")[: min(len(empty), np.count_nonzero(squares))]
         if not len(donors):  # the cost was only rounding
             break
-        centers = centers.copy()
+        centers = np.array(centers)
         centers[empty[: len(donors)]] = rows.take(farthest[donors])
         tally = rows.assign(centers)
     return centers, tally

@@ -14,6 +14,18 @@ Labels = NDArray[np.int32]
 Doubles = NDArray[np.float64]
 
 
+class Placing(Protocol):
+    """Where centers may go."""
+
+    @property
+    def fixed(self) -> int: ...
+
+    @property
+    def spherical(self) -> bool: ...
+
+    def place(self, means: Centers, centers: Centers) -> Centers: ...
+
+
 @dataclass(frozen=True)
 class Tally:
     """The clusters of one assignment. The arrays are on loan until the next."""
@@ -21,6 +33,14 @@ class Tally:
     mass: Doubles  # (k,): each cluster's weight
     means: Doubles  # (k, d); an empty cluster's is its center
     cost: float
+
+    def move(self, centers: Centers, rules: Placing) -> tuple[Centers, bool]:
+        """The best places for the centers that were assigned, and whether any is new.
+
+        The places may lie with the rows. `len` and `assign` take them as they are; all else, through `np.asarray`.
+        """
+        placed = rules.place(self.means, centers)
+        return placed, bool(np.count_nonzero(placed != centers))
 
 
 class Cover(Protocol):
@@ -30,7 +50,7 @@ class Cover(Protocol):
         """The rows at the given shares, in [0, 1), of the running cost. Before any center, of the running weight."""
 
     def squares(self, rows: Indices) -> Doubles:
-        """Some rows' squared distances to the centers."""
+        """The squared distances to the centers of some rows, which are among the latest trials."""
 
     def offer(self, trials: Indices) -> None:
         """Measure, in one pass, up to `MAX_TRIALS` rows as centers."""

@@ -1,24 +1,26 @@
-"""Rows and centers as the screen takes them: moved into the frame, and rounded to float16 under a scale each."""
+"""A matrix and its centers in float16, for the tensor cores."""
 
-from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 
+from centroidal.kernels.gpu import encoding
+from centroidal.rows.gpu.launch import Launch, Tensor, blocks, power_of_two
+from centroidal.rows.gpu.matrix import DeviceMatrix, tile_of
 from centroidal.rows.plan import round_up
-from centroidal.rows.protocol import MAX_TRIALS
+from centroidal.rows.protocol import MAX_TRIALS, Centers
+from centroidal.rows.screening import choose_frame
+from centroidal.runtime.device import to_device, to_host
 
-Tensor = Any
-LANES = 64  # centers to a tile
 MOST_COLUMNS = 2**16  # the slack grows with the depth
-FAR_ROW, FAR_CENTER = 2.0**70, 2.0**80  # squared norms in the frame, past which float32 is not trusted
-_FLOOR = 2.0**-60
+_UNUSED = 2.0**120  # the score of a slot that has no center
 
 
 def depth_of(d: int, split: bool) -> int:
     """A power of two that one step takes whole, or else a multiple of the step."""
     depth = 3 * d if split else d
-    return max(16, 1 << (depth - 1).bit_length()) if depth <= 128 else round_up(depth, 64)
+    return max(16, power_of_two(depth, 128)) if depth <= 128 else round_up(depth, 64)
 
 
 def starts_split(d: int) -> bool:
@@ -31,52 +33,36 @@ def row_bytes(d: int, split: bool) -> int:
     return 2 * depth_of(d, split) + 8 * MAX_TRIALS + 128 + d // 8
 
 
-@dataclass(frozen=True)
-class Coded:
-    codes: Tensor  # (n, depth)
-    scales: Tensor  # float32
-    norms: Tensor  # squared, in float64; infinite for a far vector, whose code is 0
-    error: Tensor  # the largest share of its length by which a vector has been moved
+class Codes:
+    """Of the rows of a matrix, in a frame that suits them and some centers."""
+
+    def __init__(self, matrix: DeviceMatrix, centers: Centers, split: bool) -> None:
+        n, d = matrix.n, matrix.d
+        frame = choose_frame(to_host(matrix.values(slice(None, None, max(1, n // 127)))), centers)
+        self.frame = to_device(np.append(frame.origin[:d].astype(np.float64), frame.scale), matrix.device)
+        self.matrix, self.split, self.depth = matrix, split, depth_of(d, split)
+        self.step = self.depth if self.depth <= 128 else 64
+        codes, self.peaks = matrix.new(n, self.depth, dtype=torch.float16), matrix.new(3, dtype=torch.float32).zero_()
+        if self.depth > (3 * d if split else d):
+            codes.zero_()
+        self.tensors = (codes, *(matrix.new(n, dtype=torch.float32) for _ in range(2)))  # and scales, and norms
+        self.encoding(matrix.source, (*self.tensors, self.tensors[-1], self.peaks), as_centers=False)()
+
+    def encoding(self, source: tuple[Any, ...], out: tuple[Tensor, ...], as_centers: bool) -> Launch:
+        n, (rows, step) = len(source[0]), tile_of(self.matrix.d, 512 if as_centers else 2048)
+        return Launch(
+            encoding.encode, blocks(n, rows), *source, self.frame, *out, n, self.depth, self.split, as_centers,
+            self.matrix.unit and not as_centers, rows, step, enable_fp_fusion=False,
+        )  # fmt: skip
 
 
-def _halves(values: Tensor) -> Tensor:
-    """With no subnormal, so that nothing depends on how the hardware treats one."""
-    return torch.where(values.abs() < 2.0**-14, 0, values).to(torch.float16)
-
-
-def encode(moved: Tensor, far: float, split: bool, as_centers: bool) -> Coded:
-    """If `split`, a value is a high and a low half, laid out so that one dot product has all terms but low x low."""
-    norms = (moved * moved).sum(dim=1)
-    is_far = ~(norms < far)
-    moved = moved.masked_fill(is_far[:, None], 0)
-    peaks = moved.abs().amax(dim=1).clamp(min=2.0**-30)
-    scales = ((peaks.view(torch.int64) >> 52) - 13 << 52).view(torch.float64)  # puts the peak between 2^13 and 2^14
-    values = moved / scales[:, None]
-    high = _halves(values)
-    parts, rest = [high], values - high
-    if split:
-        low = _halves(rest)
-        parts, rest = [high, low, high] if as_centers else [high, high, low], rest - low
-    codes = torch.zeros((len(moved), depth_of(moved.shape[1], split)), dtype=torch.float16, device=moved.device)
-    codes[:, : len(parts) * moved.shape[1]] = torch.cat(parts, dim=1)
-    norms = norms.masked_fill(is_far, torch.inf)
-    return Coded(codes, scales.float(), norms, ((rest * rest).sum(dim=1) * scales**2 / (norms + _FLOOR)).max().sqrt())
-
-
-@dataclass(frozen=True)
 class Panel:
-    """Centers in whole tiles."""
+    """Some centers in whole tiles. `fill` encodes the values that they have then."""
 
-    tensors: tuple[Tensor, ...]  # the codes, scales, biases and squared norms, and the slack
-    tiles: int
-    mask: int
-
-
-def make_panel(moved: Tensor, split: bool, row_error: Tensor) -> Panel:
-    k, tiles = len(moved), -(-len(moved) // LANES)
-    coded = encode(torch.nn.functional.pad(moved, (0, 0, 0, tiles * LANES - k)), FAR_CENTER, split, as_centers=True)
-    bits, rounding = (tiles - 1).bit_length(), row_error + coded.error + row_error * coded.error
-    slack = 1.01 * (rounding + (coded.codes.shape[1] + 2 ** (bits + 1) + 16) * 2.0**-22)
-    biases = torch.where(coded.norms < FAR_CENTER, (1 - slack) * coded.norms, FAR_CENTER / 4).float()
-    biases[k:] = 2.0**120
-    return Panel((coded.codes, coded.scales, biases, coded.norms.float(), slack.float()), tiles, 2**bits - 1)
+    def __init__(self, codes: Codes, centers: Tensor, lanes: int) -> None:
+        matrix, slots = codes.matrix, round_up(len(centers), lanes)
+        self.codes = matrix.new(slots, codes.depth, dtype=torch.float16).zero_()
+        self.scales, self.norms, self.biases = matrix.new(3, slots, dtype=torch.float32).fill_(_UNUSED)
+        self.peaks = codes.peaks.clone()
+        self.tensors = self.codes, self.scales, self.norms, self.biases, self.peaks
+        self.fill = codes.encoding((centers, centers, matrix.d, 1, matrix.d), self.tensors, as_centers=True)

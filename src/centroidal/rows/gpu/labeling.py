@@ -1,75 +1,73 @@
-"""Assignment passes on a GPU. None waits for the host."""
+"""Labels on a GPU, and the bounds that keep them as the centers move. Nothing here waits for the GPU."""
 
-from dataclasses import dataclass
+import functools
 
-import numpy as np
 import torch
 
-from centroidal.kernels.gpu import screen
-from centroidal.rows.gpu import coding
-from centroidal.rows.gpu.coding import LANES, Tensor
-from centroidal.rows.gpu.matrix import DeviceMatrix
-from centroidal.rows.screening import choose_frame
-from centroidal.runtime.device import to_device, to_host
+from centroidal.kernels.gpu import bounds, queues, screen
+from centroidal.rows.gpu.coding import Codes, Panel
+from centroidal.rows.gpu.launch import Launch, Tensor, blocks, power_of_two, shared_out
+from centroidal.rows.gpu.matrix import EXACT, tile_of
+from centroidal.runtime.device import is_interpreted
 
-SCREEN_ROWS, SCREEN_OPTIONS = 128, {"num_warps": 8, "num_stages": 3}
-_LOOSENED = 1024  # rows to a program
-
-
-@dataclass
-class Assigned:
-    centers: Tensor
-    labels: Tensor
-    lower: Tensor  # on each row's distance to the other centers, in the frame
-    counters: Tensor  # rows that were screened, settled, and settled against every center
-    squares: Tensor = None  # once the clusters have been summed
+# Rows to a program, lanes, warps and stages, for codes that one step takes whole and for deeper ones.
+SHAPES = {"shallow": (128, 128, 8, 2), "deep": (128, 128, 8, 3)}
+_SCREENERS, _SETTLERS = 1056, 4224  # programs
+_CENTERS_TO_A_MOVER = 12
 
 
-class Screen:
-    """The rows' codes."""
+class Labeling:
+    """The nearest of some centers, which it takes for its own."""
 
-    def __init__(self, matrix: DeviceMatrix, centers: Tensor, split: bool) -> None:
-        some = to_host(matrix.values(slice(None, None, max(1, matrix.n // 127))))
-        frame = choose_frame(some, to_host(centers))
-        self._origin, self._scale = to_device(frame.origin[: matrix.d].astype(np.float64), matrix.device), frame.scale
-        self._matrix = matrix
-        self.encode(split)
-
-    def encode(self, split: bool) -> None:
-        """The frame stays, and so do the bounds."""
-        matrix, self.split = self._matrix, split
-        self._codes = self._origin.new_empty((matrix.n, coding.depth_of(matrix.d, split)), dtype=torch.float16)
-        self._scales, self._norms = (self._origin.new_empty(matrix.n, dtype=torch.float32) for _ in range(2))
-        self._error = self._origin.new_zeros(())
-        for rows in matrix.chunks():
-            coded = coding.encode(self._moved(matrix.values(rows)), coding.FAR_ROW, split, as_centers=False)
-            self._codes[rows], self._scales[rows], self._norms[rows] = coded.codes, coded.scales, coded.norms
-            self._error = self._error.maximum(coded.error)
-
-    def _moved(self, values: Tensor) -> Tensor:
-        return (values - self._origin) * self._scale
-
-    def assign(self, centers: Tensor, before: Assigned | None = None) -> Assigned:
-        """With the bounds of an earlier assignment to as many centers, which it uses up."""
-        n, k, integers = self._matrix.n, len(centers), {"dtype": torch.int32, "device": self._matrix.device}
-        counters, active = torch.zeros(3, **integers), torch.arange(n, **integers)
-        if before is None:
-            labels, lower = torch.empty_like(active), torch.empty_like(self._norms)
-            counters[:1].fill_(n)
-        else:
-            labels, lower = before.labels, before.lower
-            drifts = torch.linalg.vector_norm(centers - before.centers, dim=1) * (1 + 2.0**-30) + 1e-150
-            drifts = torch.cat([drifts, drifts.max()[None], drifts.new_full((1,), self._scale)])
-            screen.loosen[(-(-n // _LOOSENED),)](
-                before.squares, labels, lower, drifts, active, counters, n, k, _LOOSENED
-            )
-        panel, depth = coding.make_panel(self._moved(centers), self.split, self._error), self._codes.shape[1]
-        doubtful, candidates = torch.empty_like(active), torch.empty((n, screen.CANDIDATES.value), **integers)
-        sizes = torch.empty_like(active, dtype=torch.int8)
-        screen.screen[(-(-n // SCREEN_ROWS),)](
-            self._codes, self._scales, self._norms, *panel.tensors, active, counters, labels, lower, doubtful,
-            candidates, sizes, panel.tiles, panel.mask, depth, depth if depth <= 128 else 64, SCREEN_ROWS, LANES,
-            **SCREEN_OPTIONS,
+    def __init__(self, codes: Codes, centers: Tensor) -> None:
+        matrix, n, k = codes.matrix, codes.matrix.n, len(centers)
+        self.codes, self.centers, self.ahead = codes, centers, torch.empty_like(centers)
+        self._rows, lanes, warps, stages = SHAPES["shallow" if codes.depth == codes.step else "deep"]
+        self._lanes, self._options = power_of_two(max(k, 32), lanes), {"num_warps": warps, "num_stages": stages}
+        self._panel = Panel(codes, centers, self._lanes)
+        self.labels, self.counters = (
+            matrix.new(n, dtype=torch.int32),
+            matrix.new(queues.COUNTERS.value, dtype=torch.int64),
+        )
+        self.counters.zero_()[:1].fill_(n)
+        self._state = (self.labels, *(matrix.new(n, dtype=torch.float32) for _ in range(2)), self.counters)
+        self._active = torch.arange(n, dtype=torch.int32, device=matrix.device)
+        queue = matrix.new(n, dtype=torch.int32), matrix.new(n, screen.RECORD.value, dtype=torch.int32)
+        step = tile_of(matrix.d, 1)[1]
+        self._screen = Launch(
+            screen.screen, shared_out(blocks(n, self._rows), _SCREENERS), *codes.tensors, *self._panel.tensors,
+            *self._state, self._active, *queue, blocks(k, self._lanes), codes.depth, codes.step, self._rows,
+            self._lanes, **self._options,
         )  # fmt: skip
-        self._matrix.settle(centers, doubtful, counters, candidates, sizes, labels)
-        return Assigned(centers, labels, lower, counters)
+        self._settle = Launch(
+            screen.settle, shared_out(n, _SETTLERS), *matrix.source, centers, codes.frame, *self._state, *queue, k,
+            self._lanes, matrix.unit, 64 if is_interpreted() else 4, step, num_warps=1, **EXACT,
+        )  # fmt: skip
+        for launch in self._panel.fill, self._screen, self._settle:
+            launch()
+
+    @functools.cached_property
+    def _pruning(self) -> tuple[Launch, ...]:
+        codes, panel, matrix, (k, d) = self.codes, self._panel, self.codes.matrix, self.centers.shape
+        count = self._lanes * max(1, k // (_CENTERS_TO_A_MOVER * self._lanes)) if k > 3 * self._lanes else 0
+        drifts, movers = matrix.new(k + 1, dtype=torch.float32), matrix.new(count + 1, dtype=torch.int32)
+        tile, ranked = tile_of(d, 512), tile_of(128, 512)[0]
+        rows, options = (self._rows, self._options) if count else (1024, {})
+        return (
+            Launch(
+                bounds.shift, blocks(k, tile[0]), self.ahead, self.centers, d, codes.frame, drifts, self.counters, k,
+                *tile,
+            ),
+            panel.fill,
+            Launch(bounds.rank, blocks(k, ranked), drifts, movers, k, count, ranked, 512),
+            Launch(
+                bounds.loosen, blocks(matrix.n, rows), *codes.tensors, panel.codes, panel.scales, panel.biases,
+                panel.peaks, *self._state, self._active, drifts, movers, matrix.n, k, count, count > 0, codes.depth,
+                codes.step, rows, self._lanes, **options,
+            ),
+        )  # fmt: skip
+
+    def advance(self) -> None:
+        """Move the centers to the places that are `ahead`."""
+        for launch in *self._pruning, self._screen, self._settle:
+            launch()
