@@ -10,7 +10,7 @@ from centroidal.estimators.bare.kmeans import BareKMeans
 from centroidal.estimators.metrics import MetricName, metric_named
 from centroidal.kernels.cpu import matrix
 from centroidal.rows.homes import open_rows
-from centroidal.rows.neighbors import nearest_few
+from centroidal.rows.memory import MemoryRows
 from centroidal.rows.products import by_blocks
 from centroidal.rows.protocol import Doubles, Indices, Labels
 
@@ -78,17 +78,19 @@ def _deviations(model: Any, X: NDArray[Any], labels: Labels) -> Doubles:
 
 
 def _explain(model: Any, X: NDArray[Any]) -> Doubles:
-    method, labels, rows = method_of(model), model.predict(X), np.arange(len(X))
+    method = method_of(model)
     if method in ("kmeans", "kcenter") and model.metric in get_args(MetricName):
         metric = metric_named(model.metric)
-        points, sites = matrix.doubles(metric.points(X)), matrix.doubles(metric.embed(model.cluster_centers_))
-        found, squares = nearest_few(points, sites, min(2, len(sites)))
-        lengths, margins = np.sqrt(squares[:, 0]), model.partition_.margin(points)
+        points, sites = MemoryRows(matrix.doubles(metric.points(X))), metric.embed(model.cluster_centers_)
+        found = points.rivals(sites, with_runners_up=True)
+        lengths, margins = np.sqrt(points.squared_distances(sites, found.labels)), found.margins
+        labels = model.predict(X) if vars(model).get("outliers") else found.labels
         if method == "kcenter" and model.metric == "cosine":  # which is in chords
             margins = 2 * np.sin(np.arcsin(margins.clip(max=1)) / 2)
         else:
             lengths, margins = metric.distances(lengths), metric.from_walls(margins)
-        return np.c_[labels, lengths, np.where(found[:, -1] == labels, found[:, 0], found[:, -1]), margins]
+        return np.c_[labels, lengths, found.runners_up, margins]
+    labels, rows = model.predict(X), np.arange(len(X))
     if method == "mixture":
         table = -2 * model.predict_proba(X)
     else:
@@ -101,7 +103,10 @@ def _explain(model: Any, X: NDArray[Any]) -> Doubles:
 
 
 def measure_rows(model: Any, X: NDArray[Any]) -> Doubles:
-    step = 1 + 2**20 // (X.shape[1] + cluster_count(model) // 8)
+    k, d = cluster_count(model), X.shape[1]
+    step = 1 + 2**20 // (d + k // 8)
+    if method_of(model) == "kmeans":  # enough rows to outweigh the work on pairs of centers
+        step = max(step, min(32 * k, 2**24 // d))
     return by_blocks(X, step, lambda block: _explain(model, np.ascontiguousarray(block)))
 
 

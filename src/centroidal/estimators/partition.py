@@ -103,7 +103,7 @@ class Partition:
 
     def margin(self, X: ArrayLike) -> Doubles:
         """Each row's distance to the nearest wall of its own cell. It is infinite if there is only one cell."""
-        return MemoryRows(_dense(X, self._d)).margins(self.sites)
+        return MemoryRows(_dense(X, self._d)).rivals(self.sites).margins
 
     def bisector(self, i: int, j: int) -> Bisector:
         first, second = self.sites[self._index(i)], self.sites[self._index(j)]

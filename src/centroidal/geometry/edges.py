@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from centroidal.geometry.delaunay import Delaunay, exponent_for
-from centroidal.kernels.cpu import predicates, walls
+from centroidal.kernels.cpu import edges, predicates
 from centroidal.kernels.cpu.cells import Diagram
 from centroidal.kernels.cpu.exact import Ints
 from centroidal.rows.protocol import Doubles
@@ -55,14 +55,14 @@ def dual(mesh: Delaunay) -> Diagram:
     if m:
         exponent, parents = exponent_for(mesh.points), np.arange(m, dtype=np.int32)
         with np.errstate(over="ignore"):
-            scaled = walls.Mesh(
+            scaled = edges.Mesh(
                 np.ldexp(mesh.points, exponent), mesh.triangles, mesh.neighbors, np.ldexp(mesh.circumcenters, exponent)
             )
         work = np.empty(predicates.WORK_SHAPE)
         for start in range(0, m, _SLICE):
-            walls.join_circles(scaled, 2 * predicates.LARGEST, work, parents, start, min(start + _SLICE, m))
+            edges.join_circles(scaled, 2 * predicates.LARGEST, work, parents, start, min(start + _SLICE, m))
         roots, (pairs, ends) = np.empty(m, np.int32), np.empty((2, (3 * m + len(mesh.hull)) // 2, 2), np.int32)
-        corners, count = walls.list_edges(scaled, parents, roots, pairs, ends)
+        corners, count = edges.list_edges(scaled, parents, roots, pairs, ends)
         del scaled
         vertices, pairs, ends = (
             mesh.circumcenters if corners == m else mesh.circumcenters[roots[:corners]],
@@ -73,7 +73,7 @@ def dual(mesh: Delaunay) -> Diagram:
         vertices, pairs = np.empty((0, 2)), np.sort(np.stack([mesh.hull[:-1], mesh.hull[1:]], axis=1), axis=1)
         ends = np.full_like(pairs, -1)
     starts, listed = np.zeros(n + 2, np.int32), np.empty(pairs.size, np.int32)
-    walls.group_edges(pairs, starts, listed)
+    edges.group_edges(pairs, starts, listed)
     return Diagram(mesh.points, vertices, pairs, ends, starts[:-1], listed)
 
 

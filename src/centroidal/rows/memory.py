@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from centroidal.kernels.cpu import exact, matrix, walls
+from centroidal.kernels.cpu import exact, matrix
 from centroidal.kernels.cpu.matrix import Matrix, Scaled, doubles
 from centroidal.rows import limits, norms, residuals
 from centroidal.rows.cover import MemoryCover
@@ -14,12 +14,12 @@ from centroidal.rows.frontier import Flags, dense_frontier
 from centroidal.rows.labeling import Labeling
 from centroidal.rows.plan import Plan
 from centroidal.rows.protocol import Centers, Cover, Doubles, Frontier, Indices, Labels, Tally
-from centroidal.rows.screening import Screening
+from centroidal.rows.rivals import Rivals, find_rivals
+from centroidal.rows.screening import SETUP_TIME, Screening
 from centroidal.rows.sums import Sums
 from centroidal.runtime import pool
 
 _TYPICAL_PASSES = 10
-_SETUP_TIME = 60e3  # of a screen, in nanoseconds
 
 
 def unit_rows(X: NDArray[Any], name: str = "X") -> Scaled:
@@ -131,7 +131,7 @@ class MemoryRows:
 
     def nearest(self, centers: Centers) -> Labels:
         sites, n = doubles(centers), self.shape[0]
-        if n <= 4 or n * len(centers) * self._plan.distance_time < _SETUP_TIME:
+        if n <= 4 or n * len(centers) * self._plan.distance_time < SETUP_TIME:
             labels = np.zeros(n, np.int32)
             if not exact.label_directly(matrix.view(self._X), sites, labels, np.empty(n)):
                 limits.checked_spread(self._X, centers)
@@ -156,12 +156,6 @@ class MemoryRows:
             limits.check_values(self._X)
         return out
 
-    def margins(self, sites: Doubles) -> Doubles:
-        """From each row to the nearest wall of its cell."""
-        if len(sites) == 1:
-            limits.check_values(self._X)
-            return np.full(self.shape[0], np.inf)
-        n, labels, columns = self.shape[0], self.nearest(sites), norms.columns_of(sites)
-        job, out = pool.job(n, n * len(columns) * (16 / self.shape[1] + 2)), np.empty(n)
-        walls.margins(job, matrix.view(self._X), doubles(sites), columns, labels, out)
-        return out
+    def rivals(self, sites: Centers, with_runners_up: bool = False) -> Rivals:
+        """Each row's label, its distance to the nearest wall of its cell and, if asked, its second nearest site."""
+        return find_rivals(self._X, self._plan, doubles(sites), self.nearest(sites), with_runners_up)

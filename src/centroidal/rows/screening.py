@@ -16,6 +16,7 @@ from centroidal.rows.plan import Plan, round_up
 from centroidal.rows.protocol import Doubles
 from centroidal.runtime import pool
 
+SETUP_TIME = 60e3  # of a screen, in nanoseconds
 _NO_CODES = np.empty((0, HEADER), np.float32)
 
 
@@ -55,12 +56,12 @@ def slack(d: int, bits: int) -> float:
 class Screening:
     """Starts with the fewest bits that should pay, and takes more for good once the rechecks show that they do not."""
 
-    def __init__(self, X: Matrix, plan: Plan, centers: Matrix, k: int, passes: int) -> None:
+    def __init__(self, X: Matrix, plan: Plan, centers: Matrix, k: int, passes: int, least_bits: int = 8) -> None:
         self.X, self.plan = X, plan
         self.frame = choose_frame(X, centers)
         self._center_frame = Frame(self.frame.origin.astype(np.float64), self.frame.scale)
         keep = passes > 1 and plan.keeps_codes(k)
-        self.bits, *self._fallbacks = plan.screens(k, passes if keep else 1)
+        self.bits, *self._fallbacks = (bits for bits in plan.screens(k, passes if keep else 1) if bits >= least_bits)
         self._codes = aligned((plan.n, HEADER + plan.code_words), np.float32) if self.bits == 8 and keep else _NO_CODES
         self._view = matrix.view(X)
         self._filling: tuple[pool.Job, NDArray[np.float32]] | None = None

@@ -1,15 +1,11 @@
-"""The edges of a Voronoi diagram, from its Delaunay triangles, and each row's distance to the walls of its cell."""
+"""The edges of a Voronoi diagram, from its Delaunay triangles."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from centroidal.kernels.cpu.exact import Doubles, Ints
-from centroidal.kernels.cpu.matrix import Matrix, read, read_row
 from centroidal.kernels.cpu.predicates import in_circle, point_at
-from centroidal.kernels.cpu.team import Shared
-from centroidal.kernels.cpu.vector import fma, minimum, smallest, splat, sqrt, where
 from centroidal.runtime.jit import inline, kernel
 
 
@@ -86,23 +82,3 @@ def group_edges(pairs: Ints, starts: Ints, listed: Ints) -> None:
             place = np.uint64(pairs[edge, side] + 1)
             listed[np.uint64(starts[place])] = edge
             starts[place] += 1
-
-
-@Shared
-def margins(
-    _: int, start: int, stop: int, X: Matrix, sites: Doubles, columns: Doubles, labels: Ints, out: NDArray[np.float64]
-) -> float:
-    """The distance from each row to the nearest bisector of its site. `columns` is as in `all_distances`."""
-    d = X.shape[1]
-    for row in range(start, stop):
-        least = splat(np.inf, 16)
-        for first in range(0, len(columns), d):
-            along = squares = splat(0.0, 16)
-            for f in range(d):
-                own = sites[np.uint64(labels[row]), np.uint64(f)]
-                normal = read_row(columns, first + f, 0, 16) - own
-                along = fma(normal, fma(normal, 0.5, own - read(X, row, f)), along)
-                squares = fma(normal, normal, squares)
-            least = minimum(where(squares == 0, np.inf, along / sqrt(squares)), least)
-        out[row] = max(smallest(least), 0.0)
-    return 0.0
