@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from centroidal.kernels.cpu import buckets, matrix
 from centroidal.kernels.cpu.buckets import LEAF, Tree
-from centroidal.kernels.cpu.farthest import pick_lazily
+from centroidal.kernels.cpu.farthest import pick_eagerly, pick_lazily
 from centroidal.kernels.cpu.matrix import Matrix
 from centroidal.rows import limits, order
 from centroidal.rows.protocol import Centers, Doubles, Frontier, Indices, Labels, Points
@@ -13,6 +13,8 @@ from centroidal.rows.screening import aligned
 from centroidal.runtime import pool
 
 Flags = NDArray[np.bool_]
+_PASS_TIME = 200e3  # of setting up a batch and its pass, in nanoseconds
+_SAMPLE = 2048  # squares from which the level of a pool is guessed
 
 
 def dense_frontier(points: Points, X: Matrix, p: float, given: Centers, barred: Flags | None) -> Frontier:
@@ -62,30 +64,49 @@ class Stepwise:
 
 
 class _Batched(Stepwise):
-    """Picks among the farthest rows for as long as none outside them can be next, and then makes one pass."""
+    """Picks among the farthest rows for as long as none outside them can be next, and then makes one pass.
+
+    Batches grow as the count of centers does. Among few rows the first would not pay, so picks go one by one.
+    """
 
     def __init__(self, points: Points, X: Matrix, p: float, given: Centers, barred: Flags | None) -> None:
         super().__init__(points, given, barred)
-        self._X, self._p = X, p
+        self._X, self._p, self._widening = X, p, 1
+
+    def _eager_picks(self, most: int) -> int:
+        n, time = len(self._X), 3 + self._points.density / 5
+        return min(most, int(2 * _PASS_TIME / n / time) - self._count)
+
+    def advance(self, most: int, floor: float) -> tuple[Indices, Doubles]:
+        if (count := self._eager_picks(most)) <= 0:
+            return super().advance(most, floor)
+        rows, radii, center = np.empty(count, np.int64), np.empty(count), np.empty((1, self._X.shape[1]))
+        X, state = matrix.view(self._X), (self._squares, self._labels, self._count)
+        count = pick_eagerly(X, self._p, *state, floor, center, rows, radii)
+        self._count += count
+        return rows[:count], radii[:count]
 
     def _foresee(self, most: int, floor: float) -> tuple[Indices, Doubles]:
         squares, (n, d) = self._squares, self._X.shape
-        size = min(n, max(256, min(n // 16, 64 * most, 2**17)))
-        level = max(floor, np.partition(squares, n - size)[n - size])
+        size = min(n, max(256, min(n // 16, 64 * most, 2**17)) * self._widening)
+        some = squares[:: max(1, min(n // _SAMPLE, size // 16))]
+        place = len(some) - 1 - (size - 1) * len(some) // n
+        level = max(floor, np.partition(some, place)[place])
         rows, bar = np.flatnonzero(squares > level), (level, -1)
         if level > floor:
-            ties = np.r_[np.flatnonzero(squares == level), n]
-            room = min(size - len(rows), len(ties) - 1)
+            ties = np.append(np.flatnonzero(squares == level), n)
+            room = min(max(size - len(rows), 0), len(ties) - 1)
             rows, bar = np.concatenate([rows, ties[:room]]), (level, int(ties[room]))
         if not len(rows):
             return rows, np.empty(0)
-        rows = rows[np.argsort(-squares[rows], kind="stable")]
         heap, most = np.stack([rows, np.zeros_like(rows)], axis=1), min(most, len(rows), 1 + 2**22 // d)
         picks, radii = np.empty(most, np.int64), np.empty(most)
         work = int(min(8 * n + 10_000, 4 * pool.SLICE / (5 + d / 8)))
         count = pick_lazily(
             matrix.view(self._X), self._p, heap, squares[rows], bar, work, np.empty((most, d)), picks, radii
         )
+        if count < min(most, self._count / 4) and size < min(n / 3, 2**17):  # the pool was full of near copies
+            self._widening *= 2
         return picks[:count], radii[:count]
 
 
@@ -117,7 +138,7 @@ class _Bucketed(_Batched):
         return tree
 
     def advance(self, most: int, floor: float) -> tuple[Indices, Doubles]:
-        if self._tree is None and most < 4:
+        if self._tree is None and (most < 4 or self._eager_picks(most) == most):
             return super().advance(most, floor)
         self._tree = self._tree or self._plant()
         rows, radii, point = np.empty(most, np.int64), np.empty(most), np.empty(self._X.shape[1])

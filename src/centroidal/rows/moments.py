@@ -73,10 +73,10 @@ class MomentRows:
     def _run(self, k: int, g: Components, sums: Sums, labels: Labels, logs: Doubles, odds: Doubles) -> None:
         n, d = self.shape
         time = n * (10 + d + k * (2 + d * (1 + d * (len(g.factors) + sums.products.size > 0) / 4) / 8))
-        job, padded = pool.job(n, time, sums.part_rows if len(sums.totals) else CHUNK, CHUNK), round_up(d, 8)
-        shapes = (2, padded, TILE), (CHUNK, padded), (k + 2, CHUNK), (2, padded // 8, CHUNK, 8)
+        summed, full, padded = len(sums.totals) > 0, sums.products.size > 0, round_up(d, 8)
+        job = pool.job(n, time, sums.part_rows if summed else TILE, CHUNK)
+        shapes = (2, padded, TILE), (CHUNK * summed, padded), (k + 2, CHUNK), (2, padded // 8 * full, CHUNK, 8)
         tiles, rows, shares, gaps = (aligned((job.seats, *shape), np.float64) for shape in shapes)
-        tiles[:] = rows[:] = 0
         scratch = Scratch(
             tiles, rows, shares, np.empty((job.seats, CHUNK + 1), np.int32), np.empty((job.seats, CHUNK)), gaps
         )

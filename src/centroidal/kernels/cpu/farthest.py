@@ -1,9 +1,9 @@
-"""Farthest-first among a pool of rows, lazily: a row meets the latest picks only when it seems to be the farthest."""
+"""Farthest-first: eagerly among all rows, or among a pool, where a row meets the picks when it seems the farthest."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from centroidal.kernels.cpu.exact import Doubles
+from centroidal.kernels.cpu.exact import Doubles, Ints
 from centroidal.kernels.cpu.matrix import Matrix, read
 from centroidal.kernels.cpu.norms import squared_length
 from centroidal.runtime.jit import inline, kernel
@@ -16,9 +16,31 @@ def _ahead(square: float, row: int, other_square: float, other_row: int) -> bool
     return square > other_square or (square == other_square and row < other_row)
 
 
+@kernel
+def pick_eagerly(
+    X: Matrix, p: float, squares: Doubles, labels: Ints, label: int, floor: float, center: Doubles, picks: Longs,
+    radii: Doubles,
+) -> int:  # fmt: skip
+    """Pick rows beyond `floor`, with labels from `label` on, and measure all rows from each. Returns the count."""
+    top = count = 0
+    for row in range(len(squares)):
+        top = row if squares[row] > squares[top] else top
+    while count < len(picks) and squares[top] > floor:
+        picks[count], radii[count], highest = top, squares[top], -1.0
+        for column in range(X.shape[1]):
+            center[0, column] = read(X, top, column)
+        for row in range(len(squares)):
+            square, before = squared_length(X, row, center, 0, p), squares[row]
+            labels[row], squares[row] = label + count if square < before else labels[row], min(square, before)
+            if squares[row] > highest:
+                highest, top = squares[row], row
+        count += 1
+    return count
+
+
 @inline
-def _sink(heap: Longs, squares: Doubles) -> None:
-    at, row, met, square = 0, heap[0, 0], heap[0, 1], squares[0]
+def _sink(heap: Longs, squares: Doubles, at: int) -> None:
+    row, met, square = heap[at, 0], heap[at, 1], squares[at]
     while 2 * at + 1 < len(heap):
         child = 2 * at + 1
         child += child + 1 < len(heap) and _ahead(
@@ -37,8 +59,10 @@ def pick_lazily(
 ) -> int:  # fmt: skip
     """Pick while a pick is ahead of `bar`, the square and the row of the best outside the pool. Returns the count.
 
-    Each entry of the heap is a row, and the count of picks that its square allows for.
+    Each entry of the heap is a row, and the count of picks that its square allows for. They come in any order.
     """
+    for at in range(len(heap) // 2 - 1, -1, -1):
+        _sink(heap, squares, at)
     count = 0
     while count < len(picks) and work > 0 and _ahead(squares[0], heap[0, 0], bar[0], bar[1]):
         row, met, before = heap[0, 0], heap[0, 1], squares[0]
@@ -51,5 +75,5 @@ def pick_lazily(
             picks[count], radii[count], squares[0] = row, before, -1
             count += 1
         heap[0, 1] = met
-        _sink(heap, squares)
+        _sink(heap, squares, 0)
     return count

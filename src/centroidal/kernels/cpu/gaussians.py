@@ -48,7 +48,7 @@ class Scratch(NamedTuple):
     """For each seat."""
 
     tiles: Doubles  # (seats, 2, padded, TILE): the rows, and the same whitened
-    rows: Doubles  # (seats, CHUNK, padded)
+    rows: Doubles  # (seats, CHUNK, padded), or empty if nothing is summed
     shares: Doubles  # (seats, k + 2, CHUNK): of each component; then each row's highest score, and its sum of shares
     listed: Ints  # (seats, CHUNK + 1)
     kept: Doubles  # (seats, CHUNK): the weighted shares of the listed rows
@@ -153,7 +153,9 @@ def expect(
     for first in range(0, size, TILE):
         for at in range(min(TILE, size - first)):
             for column in range(d):
-                tiles[0, column, at] = rows[first + at, column] = read(X, start + first + at, column)
+                tiles[0, column, at] = read(X, start + first + at, column)
+            for column in range(d * (len(rows) > 0)):
+                rows[first + at, column] = read(X, start + first + at, column)
         if scored:
             _score_tile(g, tiles, shares, first)
     likelihood = 0.0

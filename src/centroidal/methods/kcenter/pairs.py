@@ -18,8 +18,10 @@ from centroidal.rows.residuals import highest
 
 def _columns(some: Points, rows: Indices, others: Points) -> Iterator[tuple[Indices, Doubles]]:
     step = max(1, min(2**21 // some.shape[1], max(16, 2**18 // others.shape[0] // 16 * 16)))
+    fewer = others.take(np.arange(others.shape[0])) if 16 * others.shape[0] < min(step, len(rows)) else None
     for at in range(0, len(rows), step):
-        yield rows[at : at + step], others.all_squares(some.take(rows[at : at + step])).T
+        few = rows[at : at + step]
+        yield few, others.all_squares(some.take(few)).T if fewer is None else some.subset(few).all_squares(fewer)
 
 
 def blocks(some: Points, others: Points, reach: float, flat: bool) -> Iterator[tuple[Indices, Indices, Doubles]]:
