@@ -18,6 +18,8 @@ from centroidal.rows.moments import MomentRows
 from centroidal.rows.products import whiten
 from centroidal.rows.protocol import Doubles
 
+_ROUGH = Rules(5, 1e-2)  # for clusters that only serve a guess
+_HOPE = 10  # a start is given up when it is behind by more than this many times its last round's gain
 _SAMPLE = 4000  # rows on which starts are compared
 
 
@@ -55,11 +57,14 @@ class Learner:
         pooled = maximize(moments, "tied", self._ridge)
         return Tilted(pooled.means, pooled.covariances, found.iterations, found.converged)
 
-    def settle(self, state: Tilted, rng: np.random.Generator, rounds: int) -> Tilted:
-        """Find clusters and their covariance in turn. Neither step raises the determinant."""
+    def settle(self, state: Tilted, rng: np.random.Generator, rounds: int, goal: float = np.inf) -> Tilted:
+        """Find clusters and their covariance in turn. Neither step raises the determinant.
+
+        It gives up once the volume `goal` looks out of reach.
+        """
         for done in range(1, rounds + 1):
             before, state = state.volume, self.cluster(state.covariance, state.centers, "plain", rng)
-            if before - state.volume <= self._rules.tol:
+            if before - state.volume <= max(self._rules.tol, (state.volume - goal) / _HOPE):
                 return Tilted(state.centers, state.covariance, done, state.converged)
         return Tilted(state.centers, state.covariance, rounds, False)
 
@@ -78,7 +83,8 @@ class Learner:
         return maximize(self._moments.whole(full=True), "tied", self._ridge).covariances
 
     def _thin(self, whole: Doubles, count: int, rng: np.random.Generator) -> Doubles:
-        return self.settle(self.cluster(whole, count, "plain", rng), rng, 6).covariance
+        rough = Learner(self._X, self._weights, self._ridge, _ROUGH)
+        return rough.settle(rough.cluster(whole, count, "plain", rng), rng, 6).covariance
 
     def glance(self, k: int, rng: np.random.Generator) -> Tilted:
         """From one guess alone."""
@@ -86,7 +92,11 @@ class Learner:
 
     def explore(self, k: int, effort: Effort, runs: int, rng: np.random.Generator) -> Tilted:
         starts = (self.cluster(guess, k, effort, rng) for _ in range(runs) for guess in self._guesses(k, rng))
-        return min((self.settle(start, rng, self._rules.max_iter) for start in starts), key=lambda state: state.volume)
+        settled: list[Tilted] = []
+        for start in sorted(starts, key=lambda state: state.volume):
+            goal = min((state.volume for state in settled), default=np.inf)
+            settled.append(self.settle(start, rng, self._rules.max_iter, goal))
+        return min(settled, key=lambda state: state.volume)
 
 
 def learn(
@@ -114,7 +124,7 @@ def tilted_start(
     if not (1 < k <= 40 and 1 < d <= 10 and n > 6 * k * (4 + d) and ridge.all()):
         return plain
     some = X[residuals.draw_evenly(n, weights, rng.random(min(n, 300 + 100 * k)))]
-    found = Learner(some, None, ridge, Rules(5, 1e-2)).glance(k, rng)
+    found = Learner(some, None, ridge, _ROUGH).glance(k, rng)
     shared = mixture_of("tied", np.full(k, 1 / k), found.centers, found.covariance)
     tilted = maximize(MomentRows(some).moments(shared.gaussians, shared.means, full=True), plain.kind, ridge)
     thinnest = (
