@@ -55,7 +55,7 @@ def _triangulations():
         yield f"Delaunay, 1,000,000 points, {kind}{failed}", *Race(times, {}).cells()
 
 
-def _shapely_cells(sites, region):
+def shapely_cells(sites, region):
     cells = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(sites), extend_to=region, ordered=True))
     return shapely.clip_by_rect(cells, *region.bounds) if region is SQUARE else shapely.intersection(cells, region)
 
@@ -66,7 +66,7 @@ def _measured(sites):
         return diagram.areas, diagram.centroids
 
     def theirs():
-        cells = _shapely_cells(sites, SQUARE)
+        cells = shapely_cells(sites, SQUARE)
         return shapely.area(cells), shapely.get_coordinates(shapely.centroid(cells))
 
     return {OURS: ours, "Shapely": theirs}
@@ -80,7 +80,7 @@ def _lloyd_on_shapely(k, goal):
         if diagram.areas @ (diagram.spreads + ((diagram.centroids - sites) ** 2).sum(axis=1)) <= goal:
             return spent
         start = time.perf_counter()
-        sites = shapely.get_coordinates(shapely.centroid(_shapely_cells(sites, SQUARE)))
+        sites = shapely.get_coordinates(shapely.centroid(shapely_cells(sites, SQUARE)))
         spent += time.perf_counter() - start
 
 
@@ -102,7 +102,7 @@ def geometry():
         sites = sites[shapely.contains_xy(norway, *sites.T)][:100_000]
         calls = {
             OURS: lambda: centroidal.voronoi(sites, clip=norway).to_shapely(),
-            "Shapely": lambda: _shapely_cells(sites, norway),
+            "Shapely": lambda: shapely_cells(sites, norway),
         }
         yield f"{len(sites):,} polygons clipped to Norway", *race(calls).cells()
     few = rng.random((100, 2))

@@ -83,8 +83,8 @@ def test_an_interrupt_ends_a_pass_early_and_leaves_the_library_usable(python):
 
 
 def test_concurrent_first_runs_leave_a_sound_cache(python, tmp_path):
-    with ThreadPoolExecutor(3) as runs:
-        outputs = list(runs.map(lambda _: python(ONE_KERNEL, CENTROIDAL_CACHE_DIR=str(tmp_path)), range(3)))
+    with ThreadPoolExecutor(8) as runs:
+        outputs = list(runs.map(lambda _: python(ONE_KERNEL, CENTROIDAL_CACHE_DIR=str(tmp_path)), range(8)))
     assert "compiling" in "".join(outputs)
     assert python(ONE_KERNEL, CENTROIDAL_CACHE_DIR=str(tmp_path)) == ""
     for path in tmp_path.iterdir():

@@ -11,7 +11,19 @@ from benchmarks import data
 
 SIZES = ("tiny", "usual", "ten times")
 FORMS = (
-    *("k = 1", "k near n", "d = 1", "d = 4096", "float64", "integers", "Fortran", "frame", "weights", "duplicates"),
+    *(
+        "k = 1",
+        "k near n",
+        "d = 1",
+        "d = 4096",
+        "embeddings",
+        "float64",
+        "integers",
+        "Fortran",
+        "frame",
+        "weights",
+        "duplicates",
+    ),
     *("sorted", "uniform", "outlier"),
 )
 
@@ -38,6 +50,7 @@ def draw(name, n, d, seed):
         "k near n": (401, d, 380),
         "d = 1": (n, 1, k),
         "d = 4096": (max(n // 25, 301), 4096, k),
+        "embeddings": (max(n // 3, 3001), 384, 256 + k),
     }.get(name, (n, d, k))
     case = Case(X := data.generate("uniform" if name == "uniform" else "mixture", n, d, seed=seed), k)
     changes = {

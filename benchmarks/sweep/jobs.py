@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import io
 import pickle
 import subprocess
 import sys
@@ -13,10 +14,18 @@ from pathlib import Path
 import numpy as np
 
 import centroidal as cd
+from benchmarks.sweep import inputs
 from benchmarks.timing import OURS
 
 FOLDER = tempfile.TemporaryDirectory()
-PLANE = ("k = 1", "k near n", "d = 1", "d = 4096", "weights")  # forms that mean nothing for sites in the plane
+PLANE = (
+    "k = 1",
+    "k near n",
+    "d = 1",
+    "d = 4096",
+    "embeddings",
+    "weights",
+)  # forms that mean nothing for sites in the plane
 
 
 class PeerFailure(Exception):
@@ -143,6 +152,43 @@ def shapely_cells(case):
     return shapely.area(shapely.intersection(cells, box))
 
 
+def shapely_relaxation(case):
+    shapely, sites = importlib.import_module("shapely"), np.random.default_rng(0).random((len(case.X), 2))
+    for _ in range(10):
+        cells = peer("benchmarks.plane.shapely_cells")(sites, peer("benchmarks.plane.SQUARE"))
+        sites = shapely.get_coordinates(shapely.centroid(cells))
+
+
+def numpy_lift(case):
+    X = np.asarray(case.X, np.float64)
+    return np.c_[X, np.einsum("ij,ij->i", X, X)]
+
+
+def every_method(case):
+    """The peers of the other jobs. Each runs twice, as in `compare`."""
+    kinds = peer("sklearn.cluster.KMeans"), peer(MIXTURE[1]), peer("sklearn.cluster.SpectralClustering")
+    models = [kind(case.k, random_state=0) for kind in kinds]
+    models[2].affinity = "nearest_neighbors"
+    models.append(peer(MIXTURE[1])(case.k, covariance_type="tied", random_state=0))
+    for _ in range(2):
+        nystrom_kmeans(case), numpy_farthest(case), [model.fit_predict(case.X) for model in models]
+
+
+def picture(case):
+    """Drawn, and saved as PNG."""
+    model, figure = cd.KMeans(case.k, max_iter=3, random_state=0).fit(case.X), peer("matplotlib.figure.Figure")
+
+    def saved(draw):
+        page = figure()
+        draw(page.add_subplot())
+        page.savefig(io.BytesIO(), format="png")
+
+    return {
+        OURS: lambda: saved(lambda ax: cd.plot.clusters(case.X, model, ax=ax)),
+        "Matplotlib": lambda: saved(lambda ax: ax.scatter(*np.asarray(case.X).T, c=model.labels_, s=4)),
+    }
+
+
 def saving(case):
     ours, theirs = (kind(case.k, max_iter=1).fit(case.X) for kind in (cd.KMeans, peer("sklearn.cluster.KMeans")))
     path = Path(FOLDER.name, "model.npz")
@@ -152,8 +198,8 @@ def saving(case):
     }
 
 
-def command(arguments, script):
-    """A whole process on a CSV file, beside a script with pandas. Both write out.csv."""
+def command(arguments, script, out="out.csv"):
+    """A whole process on a CSV file, beside a script with pandas. Both write the file `out`."""
 
     def calls(case):
         frame, folder = peer("pandas.DataFrame")(case.X, dtype=float).add_prefix("x"), Path(FOLDER.name)
@@ -162,11 +208,9 @@ def command(arguments, script):
         (folder / "m.pickle").write_bytes(pickle.dumps(peer("sklearn.cluster.KMeans")(case.k, max_iter=1).fit(frame)))
         run = functools.partial(subprocess.run, cwd=folder, check=True, capture_output=True)
         reading = f"import pandas as pd; k, frame = {case.k}, pd.read_csv('in.csv')"
-        theirs = f"{reading}\n{script}\nframe.to_csv('out.csv', index=False)"
+        theirs = f"{reading}\n{script}\n" + "frame.to_csv('out.csv', index=False)" * (out == "out.csv")
         return {
-            OURS: lambda: run(
-                [sys.executable, "-m", "centroidal", *arguments.format(k=case.k).split(), "--out", "out.csv"]
-            ),
+            OURS: lambda: run([sys.executable, "-m", "centroidal", *arguments.format(k=case.k).split(), "--out", out]),
             "a script": lambda: run([sys.executable, "-c", theirs]),
         }
 
@@ -174,7 +218,7 @@ def command(arguments, script):
 
 
 KMEANS, MIXTURE = ("KMeans", "sklearn.cluster.KMeans"), ("GaussianMixture", "sklearn.mixture.GaussianMixture")
-HEAVY = ("weights", "d = 4096", "k near n")
+HEAVY = ("weights", "d = 4096", "k near n", "embeddings")
 FIT = (
     "from sklearn.cluster import KMeans\nframe['cluster'] = KMeans(k).fit_predict((frame - frame.mean()) / frame.std())"
 )
@@ -182,6 +226,12 @@ PREDICT = "import pickle\nframe['cluster'] = pickle.load(open('m.pickle', 'rb'))
 SELECT = (
     "import fpsample\nframe = frame.iloc[fpsample.fps_sampling(((frame - frame.mean()) / frame.std()).to_numpy(), k)]"
 )
+CELLS = """import shapely
+sites = shapely.multipoints(frame.drop_duplicates())
+cells = shapely.intersection(shapely.get_parts(shapely.voronoi_polygons(sites, ordered=True)), sites.envelope)
+feature = '{"type": "Feature", "properties": {"area": %r}, "geometry": %s}'
+features = ", ".join(feature % pair for pair in zip(shapely.area(cells).tolist(), shapely.to_geojson(cells)))
+open("out.geojson", "w").write('{"type": "FeatureCollection", "features": [%s]}' % features)"""
 JOBS = {
     "`KMeans.fit`, ten iterations": Job(lloyd, skips=()),
     "`KMeans.fit`, by default": Job(fits(*KMEANS), skips=(), cold=True),
@@ -201,7 +251,9 @@ JOBS = {
         ),
         skips=(),
     ),
-    "`kmeans_batch`": Job(codebooks, skips=("weights", "k near n", "frame", "integers", "float64", "Fortran")),
+    "`kmeans_batch`": Job(
+        codebooks, skips=("weights", "k near n", "embeddings", "frame", "integers", "float64", "Fortran")
+    ),
     "`choose_k`": Job(
         pair(lambda case: cd.choose_k(case.X, range(2, 9), random_state=0), "scikit-learn", silhouette_sweep),
         5000,
@@ -244,7 +296,7 @@ JOBS = {
             nystrom_kmeans,
         ),
         3000,
-        skips=("k near n",),
+        skips=("k near n", "embeddings"),
         cold=True,
     ),
     "`SpectralClustering.fit`": Job(
@@ -267,8 +319,19 @@ JOBS = {
     "`voronoi`, with areas": Job(
         pair(lambda case: cd.voronoi(case.X, clip=(-9, -9, 9, 9)).areas, "Shapely", shapely_cells), 3000, 2, PLANE, True
     ),
+    "`cvt`, ten iterations": Job(
+        pair(lambda case: cd.cvt((0, 0, 1, 1), len(case.X), max_iter=10, tol=0), "Shapely", shapely_relaxation),
+        600,
+        2,
+        inputs.FORMS,
+        True,
+    ),
+    "`lift`": Job(pair(lambda case: cd.lift(case.X), "NumPy", numpy_lift), skips=("weights", "k = 1")),
+    "`compare`": Job(pair(lambda case: cd.compare(case.X, case.k), "scikit-learn", every_method), 600, 5, inputs.FORMS),
+    "`plot.clusters`": Job(picture, columns=2, skips=inputs.FORMS),
     "`save` and `load`": Job(saving),
     "`centroidal fit`": Job(command("fit in.csv -k {k}", FIT), skips=None),
     "`centroidal predict`": Job(command("predict m.npz in.csv", PREDICT), skips=None),
+    "`centroidal cells`": Job(command("cells in.csv --xy x0,x1", CELLS, "out.geojson"), 3000, 2, None),
     "`centroidal select`": Job(command("select in.csv -k {k}", SELECT), skips=None),
 }

@@ -8,8 +8,9 @@ if TYPE_CHECKING:
     from centroidal.estimators.comparison import compare
     from centroidal.estimators.functions import kmeans_plusplus, lloyd_steps, nearest
     from centroidal.estimators.kcenter import KCenter
-    from centroidal.estimators.kernel import KernelKMeans, lift
+    from centroidal.estimators.kernel import KernelKMeans
     from centroidal.estimators.kmeans import KMeans
+    from centroidal.estimators.lifting import lift
     from centroidal.estimators.mahalanobis import MahalanobisKMeans
     from centroidal.estimators.minibatch import MiniBatchKMeans
     from centroidal.estimators.mixture import GaussianMixture
@@ -79,7 +80,7 @@ _HOMES = {
     "KernelKMeans": "estimators.kernel",
     "MahalanobisKMeans": "estimators.mahalanobis",
     "SpectralClustering": "estimators.spectral",
-    "lift": "estimators.kernel",
+    "lift": "estimators.lifting",
     "save": "estimators.saving",
     "load": "estimators.saving",
     "compare": "estimators.comparison",

@@ -252,6 +252,7 @@ def demo(
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
     try:
         app(prog_name="centroidal")
     finally:

@@ -1,4 +1,4 @@
-"""The KernelKMeans estimator, and the lift."""
+"""The KernelKMeans estimator."""
 
 from collections.abc import Callable
 from typing import Any, Literal, Self
@@ -11,33 +11,17 @@ from centroidal.estimators.base import DenseEstimator, TransformingClusterer, wa
 from centroidal.estimators.sources import FileName, MemoryLimit
 from centroidal.estimators.streaming import by_rows, fitting, summed
 from centroidal.methods.kernel import fit
-from centroidal.methods.kernel.width import choose_gamma
+from centroidal.methods.kernel.plan import far_origin, plan
 from centroidal.methods.landmarks import landmarks
 from centroidal.methods.lloyd import Rules
-from centroidal.methods.spectral import auto
 from centroidal.rows import limits, residuals
 from centroidal.rows.products import Expansion, Kernel, by_blocks
 from centroidal.rows.protocol import Doubles, Labels
-from centroidal.rows.spread.blocks import Blocks, gathered, look_up, rowwise
+from centroidal.rows.spread.blocks import Blocks, gathered, rowwise
 from centroidal.runtime import blas
 
 _KERNELS = ("linear", "polynomial", "rbf", "laplacian", "precomputed")
 _MOST_EXACT = 5000
-_MOST_GUESSED = 2000  # rows for which an exact fit with a given gamma also tries the start from a graph
-
-
-def lift(X: ArrayLike) -> Doubles:
-    """Append each row's squared norm. A flat wall among the lifted rows is a sphere among the rows.
-
-    Examples
-    --------
-    >>> from centroidal import lift
-    >>> lift([[3, 4]]).tolist()
-    [[3.0, 4.0, 25.0]]
-    """
-    data = checks.as_matrix(X)
-    checks.check_finite(data)
-    return np.c_[data, np.einsum("ij,ij->i", data, data, dtype=np.float64)].astype(np.float64, copy=False)
 
 
 class KernelKMeans(TransformingClusterer, DenseEstimator):
@@ -160,30 +144,6 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
             raise ValueError(f"init must hold a label from 0 to {k - 1} for each row.")
         return labels.astype(np.int32)
 
-    def _plan(
-        self, data: NDArray[Any], weights: Doubles | None, k: int, exact: bool, rng: np.random.Generator
-    ) -> tuple[float, fit.Starts]:
-        gamma, first, n = kernels.as_gamma(self.gamma), self._first_labels(len(data), k, rng), len(data)
-        given = [] if first is None else [first]
-        if self._name not in ("rbf", "laplacian"):
-            if gamma is None and self._name == "polynomial":
-                gamma = 1 / (
-                    residuals.total(Kernel("linear").diagonal(data), weights)
-                    / (n if weights is None else weights.sum())
-                    or 1
-                )
-            return gamma or 1.0, fit.Starts(given, not given)
-        if gamma and (given or k == 1 or (exact and n > _MOST_GUESSED)):
-            return gamma, fit.Starts(given, not given)
-        sites, cut = auto.cluster(data, weights, k, rng, rough=not exact)
-        labels = look_up(cut.labels, sites.owners)
-        if gamma:
-            return gamma, fit.Starts([labels], True)
-        some = np.arange(n) if n <= 1000 and weights is None else residuals.draw_evenly(n, weights, rng.random(1000))
-        return choose_gamma(data[some].astype(np.float64), labels[some], self._name == "laplacian"), fit.Starts(
-            given or [labels], False
-        )
-
     @fitting
     @blas.serial()
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -198,9 +158,10 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
             checks.check_symmetric(given, "kernel value")
         else:
             limits.checked_spread(given, given[:1])
-        origin = _far_origin(given) if self._name == "linear" else np.empty(0)
+        origin = far_origin(given) if self._name == "linear" else np.empty(0)
         data = rowwise(origin.__rsub__, given) if len(origin) else given
-        gamma, starts = self._plan(data, weights, k, count is None, rng)
+        asked = self._name, kernels.as_gamma(self.gamma), self._first_labels(n, k, rng)
+        gamma, starts = plan(data, weights, k, *asked, count is None, rng)
         kernel = self._kernel(data, gamma)
         if count is None:
             found = fit.exact(data, np.ones(n) if weights is None else weights, kernel, k, starts, rules, rng)
@@ -290,11 +251,3 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
-
-
-def _far_origin(data: NDArray[Any]) -> Doubles:
-    """The rows' middle, if they lie so far out that dot products would cancel. No distance depends on it."""
-    some = data[:: 1 + len(data) // 1000].astype(np.float64)
-    middle = np.median(some, axis=0)
-    spread = np.median(np.abs(some - middle).max(axis=1))
-    return middle if np.abs(middle).max() > 100 * spread else np.empty(0)

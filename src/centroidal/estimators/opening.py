@@ -8,7 +8,7 @@ from centroidal.estimators import checks
 from centroidal.estimators.sources import MemoryLimit, as_limit, may_lie_elsewhere, on_host
 from centroidal.rows.spread.blocks import Blocks, block_rows
 from centroidal.rows.spread.local import block_bytes
-from centroidal.rows.spread.store import column_names
+from centroidal.rows.spread.store import frame_names
 from centroidal.runtime import device
 from centroidal.runtime.device import OnDevice
 
@@ -53,7 +53,7 @@ def _on_gpu(
         data, weights = stack.enter_context(on_host(X, weights, limit, always, once, names))
         if not isinstance(data, Blocks):
             if _fits_device(matrix := checks.as_matrix(data), place, as_limit(limit)):
-                yield OnDevice(device.to_device(matrix, place), None, column_names(data)), weights
+                yield OnDevice(device.to_device(matrix, place), None, frame_names(data)), weights
                 return
             data, weights = stack.enter_context(on_host(data, weights, limit, True, once, None))
         data.store.device = place

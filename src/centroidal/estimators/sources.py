@@ -14,7 +14,7 @@ from centroidal.estimators import checks
 from centroidal.rows import limits
 from centroidal.rows.spread.blocks import Blocks
 from centroidal.rows.spread.local import LocalStore
-from centroidal.rows.spread.store import Store, column_names
+from centroidal.rows.spread.store import Store, frame_names
 from centroidal.rows.spread.weights import Weights
 from centroidal.runtime import device, memory, progress
 
@@ -85,7 +85,7 @@ def _store(X: Any, weights: Any, limit: float, always: bool, once: bool, names: 
         array = X if is_matrix else checks.as_matrix(X)  # which would copy a whole map of another byte order
         if not (always or isinstance(weights, (str, os.PathLike))) and fits(array.nbytes, limit):
             return array
-        columns = column_names(X)
+        columns = frame_names(X)
     if path:
         wanted = None if names is None or shards.kind_of(shards.find(path)[0]) == "npy" else list(names)
         found = shards.open_shards(path, Request(wanted))

@@ -1,7 +1,8 @@
 """Clip regions, and what is done to cells with Shapely. It is imported only when a polygon is asked for."""
 
 import json
-from collections.abc import Mapping
+import operator
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -93,17 +94,14 @@ def moments(shapes: Shapes) -> Doubles:
     return out
 
 
+def collection(shapes: Shapes, areas: Doubles, known: Iterable[dict[str, Any]] | None = None) -> str:
+    """GeoJSON, with any `known` properties. Outer rings run counterclockwise, and an empty cell has no geometry."""
+    texts = np.where(shapely.is_empty(shapes), "null", shapely.to_geojson(shapely.orient_polygons(shapes)))
+    own = ({"site": site, "area": area if area < np.inf else None} for site, area in enumerate(areas.tolist()))
+    properties = map(json.dumps, own if known is None else map(operator.or_, known, own))
+    feature = '{{"type": "Feature", "properties": {}, "geometry": {}}}'
+    return f'{{"type": "FeatureCollection", "features": [{", ".join(map(feature.format, properties, texts))}]}}'
+
+
 def features(shapes: Shapes, areas: Doubles) -> dict[str, Any]:
-    """RFC 7946: outer rings run counterclockwise, and a cell with no area has no geometry."""
-    texts = shapely.to_geojson(shapely.orient_polygons(shapes))
-    return {
-        "type": "FeatureCollection",
-        "features": [
-            {
-                "type": "Feature",
-                "properties": {"site": site, "area": area if area < np.inf else None},
-                "geometry": None if shape.is_empty else json.loads(text),
-            }
-            for site, (shape, text, area) in enumerate(zip(shapes, texts, areas.tolist(), strict=True))
-        ],
-    }
+    return json.loads(collection(shapes, areas))

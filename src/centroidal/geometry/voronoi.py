@@ -10,16 +10,10 @@ from centroidal.geometry import boxed
 from centroidal.geometry.boxed import Box
 from centroidal.geometry.delaunay import triangulate
 from centroidal.geometry.edges import Edges, dual
+from centroidal.geometry.extent import box_around
 from centroidal.kernels.cpu.cells import AREA, CENTROID, SPREAD
 from centroidal.kernels.cpu.exact import Ints
 from centroidal.rows.protocol import Doubles
-
-
-def _around(points: Doubles, margin: float) -> Box:
-    low, high = points.min(axis=0), points.max(axis=0)
-    pad = margin * ((high - low).max() or np.abs(low).max() or 1.0)
-    left, bottom, right, top = np.nextafter([low - pad, high + pad], [[-np.inf], [np.inf]]).ravel().tolist()
-    return left, bottom, right, top
 
 
 class Voronoi:
@@ -42,7 +36,7 @@ class Voronoi:
         """The cells' moments and polygons."""
         from centroidal.geometry import regions
 
-        out = boxed.measure(self._diagram, self._box or _around(self.sites, 1.0), rings=True)
+        out = boxed.measure(self._diagram, self._box or box_around(self.sites, 0, 1), rings=True)
         shapes = regions.polygons(*boxed.corners(self._diagram, out), out.sizes > 0)
         if self._region is not None:
             changed = regions.cut(shapes, self._region)
@@ -55,7 +49,7 @@ class Voronoi:
             return self._clipped[0]
         if self._box:
             return boxed.measure(self._diagram, self._box).moments
-        moments = boxed.measure(self._diagram, _around(np.vstack([self.sites, self.vertices]), 0.0)).moments
+        moments = boxed.measure(self._diagram, box_around(np.vstack([self.sites, self.vertices]), 0, 0)).moments
         moments[self._hull], moments[self._hull, AREA] = np.nan, np.inf
         return moments
 

@@ -18,8 +18,9 @@ from centroidal.files.header import column_names
 from centroidal.files.numbers import Decimal
 from centroidal.files.output import check_destinations
 from centroidal.files.table import Request, vector_length
-from centroidal.jobs import inputs, streamed
-from centroidal.jobs.inputs import FileName, Reading, as_path
+from centroidal.jobs import inputs, outputs, streamed
+from centroidal.jobs.inputs import FileName, as_path
+from centroidal.jobs.reading import Reading
 from centroidal.rows.protocol import Doubles, Indices
 
 
@@ -72,8 +73,8 @@ def predict_file(
             return Prediction({}, notes)
         found = catalog.explain(estimator, X)
         if out:
-            inputs.write_rows(table, out, found)
-    return Prediction({name: values.clip(-1) for name, values in inputs.spread(table, found).items()}, notes)
+            outputs.write_rows(table, out, found)
+    return Prediction({name: values.clip(-1) for name, values in outputs.spread(table, found).items()}, notes)
 
 
 def select_file(
@@ -112,7 +113,7 @@ def compare_file(
     path: FileName, k: int, *, seed: int = 0, report: FileName | None = None, **options: Any
 ) -> tuple[Comparison, list[str]]:
     """What ``centroidal compare`` does. Also returns notes on what was read."""
-    check_destinations([(report := as_path(report), inputs.REPORT_ENDINGS)], [Path(path)])
+    check_destinations([(report := as_path(report), outputs.REPORT_ENDINGS)], [Path(path)])
     with inputs.open_source(Path(path), Reading(**options), may_be_globe=False) as source:
         X = inputs.standardize(source)[0]
         result = compare(X, k, sample_weight=source.table.weights, random_state=seed)

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import operator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,8 @@ from centroidal.files.output import check_destinations, replacing
 from centroidal.geometry import regions
 from centroidal.jobs import inputs
 from centroidal.jobs.applying import load_model
-from centroidal.jobs.inputs import FileName, Reading, as_path
+from centroidal.jobs.inputs import FileName, as_path
+from centroidal.jobs.reading import Reading
 from centroidal.rows.protocol import Doubles
 
 _ENDINGS = (".geojson", ".json", ".svg", ".png")
@@ -36,8 +38,12 @@ class _Sites:
 
 @dataclass(frozen=True)
 class Cells:
-    geojson: dict[str, Any]
+    text: str
     notes: list[str]
+
+    @functools.cached_property
+    def geojson(self) -> dict[str, Any]:
+        return json.loads(self.text)
 
 
 def _from_model(path: Path) -> _Sites:
@@ -93,6 +99,8 @@ def _shapes(sites: _Sites, region: Any) -> tuple[Any, Doubles]:
     diagram = voronoi(
         sites.places @ sites.stretch, clip=shapely.transform(region, lambda points: points @ sites.stretch)
     )
+    if np.array_equal(sites.stretch, np.eye(2)):
+        return diagram.to_shapely(), diagram.areas
     back = np.linalg.inv(sites.stretch)
     shapes = shapely.transform(diagram.to_shapely(), lambda points: points @ back)
     broken = ~shapely.is_valid(shapes)  # by the rounding of that step
@@ -120,18 +128,17 @@ def cells_file(path: FileName, *, clip: FileName | None = None, out: FileName | 
     check_destinations([(out, _ENDINGS)], [path, clip])
     sites = _from_model(path) if archive.is_archive(path) else _from_table(path, Reading(**options))
     shapes, areas = _shapes(sites, clip and _region(clip))
-    geojson = regions.features(shapes, areas)
-    for feature, known, place in zip(geojson["features"], sites.properties, sites.places.tolist(), strict=True):
-        feature["properties"] = known | dict(zip(sites.names, place, strict=True)) | feature["properties"]
+    places = (dict(zip(sites.names, place, strict=True)) for place in sites.places.tolist())
+    text = regions.collection(shapes, areas, map(operator.or_, sites.properties, places))
     if out and out.suffix.lower() in (".svg", ".png"):
         content = _picture(sites, shapes, clip is not None, out.suffix.lower()[1:])
     else:
-        content = json.dumps(geojson).encode() if out else b""
+        content = text.encode()
     if out:
         with replacing(out) as draft:
             draft.write_bytes(content)
     empty, unit = int(np.count_nonzero(areas == 0)), " km²" * sites.globe
     notes = [f"{len(areas):,} cells, with an area of {areas.sum():,.7g}{unit} in all."]
     return Cells(
-        geojson, notes + [f"{empty:,} of them are empty: outside the region, or of a repeated site."] * (empty > 0)
+        text, notes + [f"{empty:,} of them are empty: outside the region, or of a repeated site."] * (empty > 0)
     )

@@ -2,78 +2,32 @@
 
 import contextlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from centroidal.estimators.sources import FileName as FileName
-from centroidal.estimators.sources import MemoryLimit
 from centroidal.estimators.table_model import standard_units
-from centroidal.files import export
 from centroidal.files.header import column_names
-from centroidal.files.numbers import Decimal
 from centroidal.files.selection import choose
 from centroidal.files.table import Request, Table, check_placed_width, open_table, vector_length
+from centroidal.jobs.reading import Reading, Scale
 from centroidal.jobs.streamed import Home, open_streamed
 from centroidal.rows.products import by_blocks
 from centroidal.rows.protocol import Doubles
 from centroidal.rows.spread.blocks import rowwise
 from centroidal.runtime import progress
 
-Scale = Literal["standard", "none"]
-REPORT_ENDINGS = (".html", ".htm")
 _LATITUDE, _LONGITUDE = re.compile("(?i)lat(itude)?"), re.compile("(?i)lo?ng?|longitude")
 
 
 def as_path(name: FileName | None) -> Path | None:
     return None if name is None else Path(name)
-
-
-@dataclass(frozen=True)
-class Reading:
-    """The options that say what to take from a file. Each is the command's option of that name."""
-
-    columns: Sequence[str] | None = None
-    lat: str | None = None
-    lon: str | None = None
-    xy: Sequence[str] | None = None
-    weight: str | None = None
-    scale: Scale | None = None
-    metric: str | None = None
-    decimal: Decimal | None = None
-    sheet: str | None = None
-    memory_limit: MemoryLimit = None
-    scheduler: str | None = None
-
-    def home(self, always: bool = False) -> Home:
-        return Home(self.memory_limit, self.scheduler, always)
-
-    def request(self) -> Request:
-        if (self.lat is None) != (self.lon is None):
-            raise ValueError("--lat and --lon go together.")
-        if sum(map(bool, (self.columns, self.lat, self.xy))) > 1:
-            raise ValueError("Name the columns once: with --columns, with --lat and --lon, or with --xy.")
-        if self.xy and len(set(self.xy)) not in (2, 3):
-            raise ValueError("--xy takes two columns, or three, such as --xy east,north.")
-        if self.lat and self.metric not in (None, "great_circle"):
-            raise ValueError(f"--lat and --lon are measured along the globe, not by --metric {self.metric}.")
-        if (self.lat or self.xy or self.metric == "great_circle") and self.scale == "standard":
-            raise ValueError("Coordinates are never standardized, which would bend the map: leave out --scale.")
-        if self.scale not in (None, "standard", "none"):
-            raise ValueError(f"scale must be 'standard' or 'none', got {self.scale!r}.")
-        if self.metric == "precomputed":
-            raise ValueError("metric='precomputed' is for the estimators, not for files.")
-        return Request(
-            [self.lat, self.lon] if self.lat and self.lon else self.xy or self.columns,
-            self.weight,
-            self.decimal,
-            self.sheet,
-        )
 
 
 @dataclass(frozen=True)
@@ -171,17 +125,3 @@ def rows_like(path: Path, source: Source, reading: Reading) -> NDArray[Any]:
         if len(table.columns) != len(source.table.columns):
             raise ValueError(f"{path} has {len(table.columns)} columns, but the data has {len(source.table.columns)}.")
         return np.array(table.values)
-
-
-def spread(table: Table, found: export.Columns) -> dict[str, NDArray[Any]]:
-    """Values for the rows in use, as values for all of the file's rows."""
-    columns = {}
-    for name, values in found.items():
-        columns[name] = np.full(len(table.used), np.nan if values.dtype.kind == "f" else export.BLANK, values.dtype)
-        columns[name][table.used] = np.where(values < 0, export.BLANK, values) if name == "runner_up" else values
-    return columns
-
-
-def write_rows(table: Table, path: Path, found: export.Columns) -> None:
-    progress.report("writing", 0, 0)
-    export.export(table.sheet(path.suffix.lower() != ".npy"), path, spread(table, found))

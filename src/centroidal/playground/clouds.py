@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from centroidal.estimators.functions import nearest
+from centroidal.geometry.extent import padded
 from centroidal.playground import presets
 from centroidal.playground.lessons import LESSONS
 from centroidal.playground.setup import MOST_POINTS, Source, Stroke
@@ -43,9 +44,7 @@ class Cloud:
 def framed(points: Doubles) -> Doubles:
     if not len(points):
         return np.array([[-6.0, -4.0], [6.0, 4.0]])
-    low, high = (np.array([pick(column) for column in points.T]) for pick in (np.min, np.max))
-    pad = np.maximum(0.05 * (high - low), 0.02 * ((high - low).max() or np.abs(low).max() or 1.0))
-    return np.nextafter([low - pad, high + pad], [[-np.inf], [np.inf]])
+    return padded(points, 0.05, 0.02)
 
 
 def _brush(cloud: Cloud, stroke: Stroke, seed: int) -> Cloud:
@@ -84,9 +83,10 @@ class Clouds:
     @contextlib.contextmanager
     def _opened(self, path: Path, name: str, columns: list[str] | None) -> Iterator["inputs.Source"]:
         from centroidal.jobs import inputs
+        from centroidal.jobs.reading import Reading
 
         try:
-            with inputs.open_source(path, inputs.Reading(columns), may_be_globe=False) as source:
+            with inputs.open_source(path, Reading(columns), may_be_globe=False) as source:
                 yield source
         except ValueError as error:
             raise ValueError(str(error).replace(str(path), name)) from error

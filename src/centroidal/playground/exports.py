@@ -26,7 +26,7 @@ def labels(run: Run, step: int, clouds: Clouds) -> bytes:
         rows = ([*point, label] for point, label in zip(cloud.points.tolist(), found.tolist(), strict=True))
         return "".join(",".join(map(str, row)) + "\n" for row in [header, *rows]).encode()
     from centroidal.files.export import BLANK
-    from centroidal.jobs.inputs import write_rows
+    from centroidal.jobs.outputs import write_rows
 
     with clouds.table(run.setup.source) as source, tempfile.TemporaryDirectory(prefix="centroidal-") as folder:
         if cloud.rows.max() >= len(source.table.values):

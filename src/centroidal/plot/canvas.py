@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from numpy.typing import NDArray
 
+from centroidal.geometry.extent import box_around
 from centroidal.rows.protocol import Doubles
 
 # Okabe and Ito's colors, and two of Paul Tol's. Readers with the common kinds of color blindness can tell them apart.
@@ -28,10 +29,7 @@ def axes(ax: Axes | None, **options: Any) -> Axes:
 
 
 def around(points: Doubles, margin: float = 0.05) -> Box:
-    low, high = (np.array([pick(column) for column in points.T]) for pick in (np.min, np.max))
-    pad = np.maximum(margin * (high - low), margin / 3 * ((high - low).max() or np.abs(low).max() or 1.0))
-    left, bottom, right, top = np.r_[low - pad, high + pad].tolist()
-    return left, bottom, right, top
+    return box_around(points, margin, margin / 3)
 
 
 def frame(ax: Axes, box: Box, names: Sequence[str] = ("", ""), aspect: float = 1.0) -> Axes:

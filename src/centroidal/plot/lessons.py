@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 from numpy.typing import ArrayLike
 
-from centroidal.estimators import functions, kernel, plane
+from centroidal.estimators import functions, lifting, plane
 from centroidal.estimators.mahalanobis import MahalanobisKMeans
 from centroidal.estimators.stepping.frames import Frame
 from centroidal.plot import canvas
@@ -22,7 +22,7 @@ def lift(X: ArrayLike, labels: ArrayLike | None = None, *, ax: Axes | None = Non
 
     With no labels, Mahalanobis k-means splits the lifted rows in two, and its flat wall is drawn.
     """
-    rows = kernel.lift(X)
+    rows = lifting.lift(X)
     if rows.shape[1] != 3:
         raise ValueError(f"The lift is drawn for two columns, but X has {rows.shape[1] - 1}.")
     space: Any = canvas.axes(ax, projection="3d")
@@ -53,9 +53,9 @@ def step(X: ArrayLike, frame: Frame, *, ax: Axes | None = None) -> Axes:
     page, tints = canvas.axes(ax), canvas.colors(frame.k)
     centers = np.empty((0, 2)) if frame.centers is None or frame.lifted is not None else frame.centers
     box = canvas.around(np.vstack([points, centers]))
-    for rings, tint in zip(frame.rule.cells(box) if frame.rule else (), tints, strict=False):
+    for rings in frame.rule.cells(box) if frame.rule else ():
         for ring in rings:
-            page.plot(*ring.T, color=tint, linewidth=1)
+            page.plot(*ring.T, color=canvas.FAINT, linewidth=1)
     if frame.labels is not None:
         canvas.dots(page, points, frame.labels, tints, box)
     canvas.crosshairs(page, centers)

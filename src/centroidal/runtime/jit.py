@@ -51,6 +51,9 @@ def _fingerprint() -> str:
 class _Kernel(CPUDispatcher):
     """A Numba dispatcher on our cache, which compiles on a thread of its own so that Ctrl-C is answered."""
 
+    def _compilation_chain_init_hook(self) -> None:
+        """Other packages' extensions of Numba are of no use to a kernel, and slow to import."""
+
     def compile(self, sig: Any) -> Any:
         done: Future[Any] = Future()
 

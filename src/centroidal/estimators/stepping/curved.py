@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from centroidal.estimators import catalog
-from centroidal.estimators.kernel import lift
+from centroidal.estimators.lifting import lift
 from centroidal.estimators.spectral import SpectralClustering
 from centroidal.estimators.stepping.frames import Frame, Plan
 from centroidal.estimators.stepping.means import flat_scene, kmeans_frames, lloyd_frames, measured, seed_frames

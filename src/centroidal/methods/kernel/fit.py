@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy.linalg
 from numpy.typing import NDArray
 
 from centroidal.methods.kernel.spectrum import gram_spectrum, principal_axes
@@ -99,7 +100,7 @@ def approximate(
     rows, sums, rank = open_rows(features, weights), open_moments(features, weights), basis.shape[1]
     whole = sums.whole(full=True)
     mean, covariance = whole.means[0], whole.covariances[0]
-    axes = np.linalg.eigh(covariance)[1][:, ::-1][:, :k]
+    axes = scipy.linalg.eigh(covariance, subset_by_index=(max(rank - k, 0), rank - 1))[1][:, ::-1]
     centers: Iterable[Any] = (
         sums.moments(labels, np.tile(mean, (k, 1)), full=False).means.astype(rows.dtype) for labels in starts.guesses
     )

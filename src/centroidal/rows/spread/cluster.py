@@ -17,7 +17,7 @@ from dask.task_spec import Task, TaskRef
 
 from centroidal.rows.spread.local import Shard, cut
 from centroidal.rows.spread.shelf import Shelf
-from centroidal.rows.spread.store import Array, Merge, Part, Store, Summary, Visit, column_names, merged
+from centroidal.rows.spread.store import Array, Merge, Part, Store, Summary, Visit, frame_names, merged
 from centroidal.runtime import memory, pool, progress
 
 _FAN_IN = 16
@@ -105,7 +105,7 @@ class DaskStore(Store):
         self, X: Any, weights: Any, limit: float, read_once: bool = False, files: Sequence[tuple[str, int]] = ()
     ) -> None:
         self.limit, self.block_bytes, self._client = limit, _BLOCK_BYTES, _client()
-        self.columns = column_names(X)
+        self.columns = frame_names(X)
         self._lazy = _as_array(X, "X", 2)
         held = self._client and not read_once
         self._arrays = [_with_sizes(_persisted(self._lazy) if held else self._lazy)]

@@ -64,7 +64,7 @@ class Block:
         return rows[rows.searchsorted(self.start) : rows.searchsorted(self.start + len(self.raw))] - self.start
 
 
-def column_names(X: Any) -> list[str] | None:
+def frame_names(X: Any) -> list[str] | None:
     """Of a data frame, if they are all text."""
     return list(X.columns) if all(isinstance(name, str) for name in getattr(X, "columns", [0])) else None
 
