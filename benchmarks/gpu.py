@@ -1,6 +1,6 @@
 """python benchmarks/gpu.py: check the GPU's labels on a real card, and time it beside the peers that are installed.
 
-CENTROIDAL_EMBEDDINGS may name a .npy file of real embeddings. --tune also times other shapes of the screen's tile.
+CENTROIDAL_EMBEDDINGS may name .npy files of real embeddings, joined as in PATH.
 --tiny shrinks every input, to try this script under Triton's interpreter; its times then mean nothing.
 """
 
@@ -15,6 +15,7 @@ import numpy as np
 import torch
 
 import centroidal
+from centroidal.methods.lloyd import Rules
 from centroidal.rows.homes import open_rows
 from centroidal.runtime import device
 from centroidal.runtime.device import OnDevice
@@ -70,10 +71,10 @@ def peers():
     return found
 
 
-def timed(call):
-    """The median of three runs after a first, which compiles, and the result."""
+def timed(call, runs=5):
+    """The median of some runs after a first, which compiles, and the result."""
     times = []
-    for _ in range(2 if TINY else 4):
+    for _ in range(2 if TINY else 1 + runs):
         start, result = time.perf_counter(), call()
         if PLACE.type == "cuda":
             torch.cuda.synchronize()
@@ -101,33 +102,50 @@ def check():
     return faults
 
 
+def line(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def race(name, ours, X, start, iterations, divisor=1):
+    """A line of the table: our time, each peer's, and the ratio to the fastest."""
+    times, costs = {}, {}
+    for peer, run in peers().items():
+        with contextlib.suppress(Exception):  # some shapes are not supported
+            taken, centers = timed(lambda run=run: run(X, start, iterations), 1 if peer == "PyTorch" else 5)
+            times[peer], costs[peer] = taken / divisor, cost(X, centers)
+    cells = [f"{1e3 * times[peer]:.3g}" if peer in times else "fails" for peer in peers()]
+    fastest = min(times, key=times.get)
+    return name, f"{1e3 * ours:.3g}", *cells, f"{times[fastest] / ours:.2f}x", costs[fastest]
+
+
 def one_iteration():
-    """An unpruned pass, with its sums and their way to the host. A peer's is a tenth of ten."""
+    """An unpruned pass, with its sums and the host's wait for them. A peer's is a tenth of ten."""
     X = make(1_000_000, 128, torch.float16)
     rows, start = open_rows(OnDevice(X, X)), X[: 70 if TINY else 4096].clone()
     centers = start.double().cpu().numpy()
-    print(
-        f"one iteration of {len(X):,} x 128 x {len(start)}, float16: ours {timed(lambda: rows.tally(centers))[0]:.5f} s"
-    )
-    for name, run in peers().items():
-        print(f"  {name} {timed(lambda run=run: run(X, start, 10))[0] / 10:.5f} s")
+    centers = rows.assign(centers).move(centers, Rules())[0]
+    name = f"one unpruned iteration, {len(X):,} x 128, k = {len(start):,}"
+    line(*race(name, timed(lambda: rows.tally(centers))[0], X, start, 10, 10)[:-1], "")
 
 
 def to_convergence(name, X, k):
     """The peers get as many iterations as ours took. Returns the count of our wrong labels."""
-    start = X[torch.randperm(len(X), generator=torch.Generator().manual_seed(0))[: 9 if TINY else k]]
-    ours, model = timed(lambda: centroidal.KMeans(len(start), init=start).fit(X))
-    wrong = wrong_labels(X, model.cluster_centers_, model.labels_)
-    print(f"{name}, {tuple(X.shape)}, k = {len(start)}, {model.n_iter_} iterations")
-    print(f"  ours {ours:.4f} s, cost {model.inertia_:.8g}, {wrong} wrong labels")
-    for peer, run in peers().items():
-        try:
-            theirs, centers = timed(lambda run=run: run(X, start, model.n_iter_))
-        except Exception as error:  # some shapes are not supported
-            print(f"  {peer} failed: {error!r:.100}")
-        else:
-            print(f"  {peer} {theirs:.4f} s, cost {cost(X, centers):.8g}: {theirs / ours:.2f}x")
-    return wrong
+    start = X[torch.randperm(len(X), generator=torch.Generator().manual_seed(0))[:k]]
+    ours, model = timed(lambda: centroidal.KMeans(k, init=start).fit(X))
+    name = f"{name}, {len(X):,} x {X.shape[1]}, k = {k:,}, {model.n_iter_} iterations"
+    *cells, theirs = race(name, ours, X, start, model.n_iter_)
+    line(*cells, f"{theirs / model.inertia_ - 1:+.3%}")
+    return wrong_labels(X, model.cluster_centers_, model.labels_)
+
+
+def other_calls(name, X, k):
+    calls = [
+        lambda: centroidal.nearest(X, X[:k]),
+        lambda: centroidal.farthest_first(X, k),
+        lambda: centroidal.kmeans_plusplus(X, k, random_state=0),
+        lambda: centroidal.KMeans(k, random_state=0).fit(X),
+    ]
+    line(name, *(f"{1e3 * timed(call, 1)[0]:,.1f}" for call in calls))
 
 
 def main():
@@ -137,15 +155,24 @@ def main():
         torch.__version__,
     )
     faults = check()
-    one_iteration()
     cases = [
         ("small d", make(1_000_000, 16, torch.float16, 3), 256),
         ("small k", make(1_000_000, 128, torch.float16), 16),
+        ("large k", make(1_000_000, 128, torch.float16), 4096),
     ]
-    if path := os.environ.get("CENTROIDAL_EMBEDDINGS"):
-        cases.insert(0, ("embeddings", torch.from_numpy(np.load(path)[: 300 if TINY else None]).to(PLACE).half(), 1024))
+    for at, path in enumerate(filter(None, os.environ.get("CENTROIDAL_EMBEDDINGS", "").split(os.pathsep))):
+        cases.insert(
+            at, ("embeddings", torch.from_numpy(np.load(path)[: 300 if TINY else None]).to(PLACE).half(), 1024)
+        )
+    cases = [(name, X, 9 if TINY else k) for name, X, k in cases]
+    line("job, in float16", "ours, ms", *peers(), "ratio", "its cost over ours")
+    one_iteration()
     for case in cases:
         faults += to_convergence(*case) if time.perf_counter() < START + DEADLINE else 0
+    line("ms", "`nearest`", "`farthest_first`", "`kmeans_plusplus`", "default `KMeans`")
+    for case in cases:
+        if time.perf_counter() < START + DEADLINE:
+            other_calls(*case)
     print(f"{faults} faults")
     return int(faults > 0)
 

@@ -25,9 +25,8 @@ def _halves(values: tl.tensor) -> tl.tensor:
 @triton.jit
 def _raise_peak(peak: tl.tensor, values: tl.tensor) -> None:
     """Floats from 0 up are in the order of their bits."""
-    most = tl.max(values, 0)
-    if most > tl.load(peak):
-        tl.atomic_max(peak.to(tl.pointer_type(tl.int32)), most.to(tl.int32, bitcast=True), sem="relaxed")
+    most, word = tl.max(values, 0), peak.to(tl.pointer_type(tl.int32))
+    tl.atomic_max(word, most.to(tl.int32, bitcast=True), most > tl.load(peak), sem="relaxed")
 
 
 @triton.jit(do_not_specialize=["n"])

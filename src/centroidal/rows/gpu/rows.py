@@ -76,8 +76,7 @@ class DeviceRows:
         return self._review(run)
 
     def tally(self, centers: Centers) -> Tally:
-        tally = self._review(self._run(centers))
-        return Tally(tally.mass, tally.means, tally.cost)
+        return self._review(self._run(centers))
 
     def _state(self) -> Labeling:
         assert self._latest is not None, "nothing has been assigned yet"
