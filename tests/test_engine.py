@@ -50,7 +50,7 @@ def strategy(bits, groups):
         mock.patch.object(Plan, "pack_time", lambda *_: 0.01),
         mock.patch.object(Screening, "review", lambda *_: None),
         mock.patch.object(pool, "_SHORTEST_TASK", 100),
-        mock.patch.object(memory, "_SETUP_TIME", 0),
+        mock.patch.object(memory, "SETUP_TIME", 0),
         mock.patch("centroidal.kernels.cpu.matrix._SMALL", 0),
     ):
         yield
