@@ -51,7 +51,7 @@ def strategy(bits, groups):
         mock.patch.object(Screening, "review", lambda *_: None),
         mock.patch.object(pool, "_SHORTEST_TASK", 100),
         mock.patch.object(memory, "SETUP_TIME", 0),
-        mock.patch("centroidal.kernels.cpu.matrix._SMALL", 0),
+        mock.patch("centroidal.kernels.cpu.matrix.SMALL", 0),
     ):
         yield
 

@@ -37,13 +37,13 @@ def _peak(call):
 
 
 def measure(mode, seed, wanted):
-    """Prints a line of JSON for each job and input. The other modes take the usual size, and no command."""
+    """Prints a line of JSON for each job and input. The other modes take the three sizes, and no command."""
     from benchmarks.sweep.jobs import JOBS, PeerFailure
 
     warnings.simplefilter("ignore")
     for at, (name, job) in enumerate(JOBS.items()):
         forms = [*inputs.SIZES, *(form for form in inputs.FORMS if job.skips is not None and form not in job.skips)]
-        forms = forms if mode == "two threads" else ["usual"] * (job.skips is not None)
+        forms = forms if mode == "two threads" else inputs.SIZES * (job.skips is not None)
         for form in forms if not wanted or any(word in name for word in wanted) else ():
             case = inputs.draw(form, job.rows, job.columns, seed + at)
             try:
@@ -106,7 +106,8 @@ def sweep():
         "first call",
     ]
     for name, job in JOBS.items():
-        rows = {form if mode == "two threads" else mode: rest for job, form, mode, *rest in found if job == name}
+        rows = {form: rest for job, form, mode, *rest in found if (job, mode) == (name, "two threads")}
+        modes = ([row[6] for row in found if (row[0], row[2]) == (name, mode)] for mode in list(MODES)[1:])
         others = {form: rows[form][3] for form in inputs.FORMS if form in rows}
         low, (usual, large) = min(others, key=others.get, default=""), (rows[size] for size in inputs.SIZES[1:])
         with tempfile.TemporaryDirectory() as folder:
@@ -115,7 +116,8 @@ def sweep():
                 if job.cold
                 else [""]
             )
-        ratios = [f"{rows[key][3]:.1f}" if key in rows else "" for key in (*inputs.SIZES, "one thread", "AVX2")]
+        ratios = [f"{rows[size][3]:.1f}" for size in inputs.SIZES]
+        ratios += [f"{statistics.geometric_mean(values):.1f}" if values else "" for values in modes]
         middle = (
             [f"{statistics.geometric_mean(others.values()):.1f}", f"{others[low]:.2f}, {low}"] if others else ["", ""]
         )

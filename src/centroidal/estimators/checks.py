@@ -5,6 +5,7 @@ The values in X are not read here: the first pass finds NaN and infinity at no e
 
 import itertools
 import numbers
+import os
 from collections.abc import Collection
 from typing import Any, cast
 
@@ -31,6 +32,8 @@ def as_matrix(X: Any, name: str = "X", any_width: bool = False) -> NDArray[Any]:
     if isinstance(X, (Blocks, OnDevice)):
         return cast(NDArray[Any], X)
     if not (_is_ready(X) and X.ndim == 2 and X.size):
+        if isinstance(X, (str, os.PathLike)):
+            raise TypeError(f"{name} has to be an array here, not a name such as {str(X)[:80]!r}: load the file first.")
         X = _convert(X, name)
     if X.shape[1] > limits.MAX_COLUMNS and not any_width:
         raise ValueError(f"{name} has {X.shape[1]:,} columns, and the limit is {limits.MAX_COLUMNS:,}.")

@@ -15,7 +15,7 @@ from centroidal.kernels.cpu.vector import TILE, Vec, operation, stack
 
 Matrix = Any  # a 2-D array, or `Scaled`
 
-_SMALL = 2**20  # values
+SMALL = 2**20  # values, up to which a matrix is copied
 _HALF = np.dtype([("half", np.uint16)])  # Numba has no float16 on the CPU
 
 
@@ -52,7 +52,7 @@ def view(X: Matrix) -> Matrix:
 
 def settled(X: Matrix) -> Matrix:
     """A small matrix as contiguous floats, which is cheaper than compiling kernels for its type and layout."""
-    return np.ascontiguousarray(X[:], np.float32 if X.dtype == np.float32 else np.float64) if X.size <= _SMALL else X
+    return np.ascontiguousarray(X[:], np.float32 if X.dtype == np.float32 else np.float64) if X.size <= SMALL else X
 
 
 def doubles(centers: NDArray[Any]) -> NDArray[np.float64]:

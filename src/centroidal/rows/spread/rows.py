@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from centroidal.kernels.cpu.matrix import SMALL
 from centroidal.rows import limits
 from centroidal.rows.frontier import Flags, reach
 from centroidal.rows.memory import MemoryRows, unit_rows
@@ -47,8 +48,8 @@ def _tally(block: Block, open_block: Callable[[Block], MemoryRows], centers: Cen
     shelf = block.shelf if owner else None
     rows = shelf.take(owner, block.start) if shelf else None
     if rows is None:
-        rows, is_free = open_block(block), block.is_mapped and block.function is None and block.X.size > 2**20
-        held = 0 if is_free else block.X[0].nbytes if block.X.size > 2**20 else block.X[0].size * 8
+        rows, is_free = open_block(block), block.is_mapped and block.function is None and block.X.size > SMALL
+        held = 0 if is_free else block.X[0].nbytes if block.X.size > SMALL else block.X[0].size * 8
         spare = min(max(shelf.budget / n - held, _LEAST_BOUNDS), block.X[0].nbytes + 64) if shelf else 0
         if shelf and shelf.reserve(owner, block.start, len(block.X) * (held + spare + 16) + 16 * centers.size):
             rows.ration(spare)
