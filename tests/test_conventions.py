@@ -35,3 +35,9 @@ def test_docstring_examples(module):
     failed, attempted = doctest.testmod(importlib.import_module(f"centroidal.estimators.{module}"))
     assert attempted
     assert not failed
+
+
+@pytest.mark.parametrize("call", [cd.MiniBatchKMeans(2).fit, cd.choose_k, lambda X: cd.compare(X, 2)])
+def test_a_call_that_streams_nothing_says_so_of_a_file(call):
+    with pytest.raises(TypeError, match="load the file first"):
+        call("rows.npy")

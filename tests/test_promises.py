@@ -132,9 +132,3 @@ def test_no_array_has_a_value_for_each_row_and_cluster(kind):
     finally:
         tracemalloc.stop()
     assert peak < len(X) * k * (8 if k == 24 else 2)
-
-
-@pytest.mark.parametrize("call", [cd.MiniBatchKMeans(2).fit, cd.choose_k, lambda X: cd.compare(X, 2)])
-def test_a_call_that_streams_nothing_says_so_of_a_file(call):
-    with pytest.raises(TypeError, match="load the file first"):
-        call("rows.npy")
