@@ -49,7 +49,9 @@ def test_other_spellings_give_the_same_result(save, spelling):
 )
 def test_large_files_are_treated_as_small_ones(save, monkeypatch, tmp_path, content):
     expected = fit(save(content), "--out", "held.csv")
+    picks = succeed("select", "table.csv", "-k", 9)
     monkeypatch.setattr("centroidal.files.delimited._MOST_HELD", 0)
+    assert succeed("select", "table.csv", "-k", 9) == picks
     assert fit("table.csv", "--out", "streamed.csv") == expected
     assert (tmp_path / "streamed.csv").read_bytes() == (tmp_path / "held.csv").read_bytes()
     assert "'lots' in data row 61" in run("fit", save(CLEAN + "0099,x,lots,1\n"), "-k", 2).stderr

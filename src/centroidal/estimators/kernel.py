@@ -161,12 +161,13 @@ class KernelKMeans(TransformingClusterer, DenseEstimator):
         origin = far_origin(given) if self._name == "linear" else np.empty(0)
         data = rowwise(origin.__rsub__, given) if len(origin) else given
         asked = self._name, kernels.as_gamma(self.gamma), self._first_labels(n, k, rng)
-        gamma, starts = plan(data, weights, k, *asked, count is None, rng)
+        sites = None if count is None else landmarks(data, weights, count, rng)
+        gamma, starts = plan(data, weights, k, *asked, sites, rng)
         kernel = self._kernel(data, gamma)
-        if count is None:
+        if sites is None:
             found = fit.exact(data, np.ones(n) if weights is None else weights, kernel, k, starts, rules, rng)
         else:
-            found = fit.approximate(data, weights, kernel, landmarks(data, weights, count, rng), k, starts, rules, rng)
+            found = fit.approximate(data, weights, kernel, sites, k, starts, rules, rng)
 
         self._match_columns(X, given, reset=True)
         self.gamma_, self.sites_, self.dual_coef_ = gamma, found.centers.sites, found.centers.coefficients

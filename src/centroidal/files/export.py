@@ -11,7 +11,7 @@ import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,10 +49,22 @@ def _is_verbatim(sheet: Sheet, count: int, delimiter: str) -> bool:
     return bool(ends + open_end == count and marks == count * (sheet.width - 1))
 
 
+def _lines(file: TextIO, order: NDArray[np.int64] | None) -> Iterator[list[str]]:
+    """A few at a time, without their ends."""
+    if order is None:
+        while block := file.read(2**18) + file.readline():
+            yield block.removesuffix("\n").split("\n")
+        return
+    wanted = dict.fromkeys(order.tolist(), "")
+    wanted.update({at: line.removesuffix("\n") for at, line in enumerate(file) if at in wanted})
+    yield list(wanted.values())
+
+
 def _write_text(
-    sheet: Sheet, queries: tuple[str, str], count: int, header: Sequence[str | None] | None, path: Path
-) -> None:
-    """The queries give whole rows, and their `count` further cells alone."""
+    sheet: Sheet, queries: tuple[str, str], count: int, order: NDArray[np.int64] | None,
+    header: Sequence[str | None] | None, path: Path,
+) -> None:  # fmt: skip
+    """The queries give whole rows, and their further cells alone: of all `count` rows, or of those in the `order`."""
     packer = streams.PACKERS.get(path.suffix.lower())
     ending = (path.with_suffix("") if packer else path).suffix.lower()
     delimiter = "\t" if ending == ".tsv" else "," if ending == ".csv" and sheet.delimiter == " " else sheet.delimiter
@@ -71,8 +83,7 @@ def _write_text(
         if lines:
             rows = stack.enter_context(lines.path.open(encoding="utf-8"))
             collections.deque(itertools.islice(rows, lines.above), 0)
-            while block := rows.read(2**18) + rows.readline():
-                some = block.removesuffix("\n").split("\n")
+            for some in _lines(rows, order):
                 target.write("".join(map(delimiter.join, zip(some, itertools.islice(cells, len(some)), strict=True))))
         else:
             shutil.copyfileobj(cells, target, 2**20)
@@ -144,7 +155,7 @@ def export(sheet: Sheet, path: Path, extra: Columns, order: NDArray[np.int64] | 
     names = ['"' + name.replace('"', '""').replace("\0", "") + '"' for name in own + added] if named else None
     query = ", ".join(f"{cell} AS {names[at] if names else f'o{at}'}" for at, cell in enumerate(cells))
     query = f"SELECT {query} FROM {'cells POSITIONAL JOIN ' * bool(sheet.width)}extra"
-    query += "" if order is None else " WHERE extra.place >= 0 ORDER BY extra.place"
+    query += (chosen := "" if order is None else " WHERE extra.place >= 0 ORDER BY extra.place")
     header = None if sheet.header is None else [*sheet.header, *added]
     if ending == ".parquet":
         with replacing(path) as draft:
@@ -155,5 +166,5 @@ def export(sheet: Sheet, path: Path, extra: Columns, order: NDArray[np.int64] | 
         with replacing(path) as draft:
             _write_workbook(itertools.chain([header] if header else [], _workbook_rows(sheet, query, order)), draft)
     else:
-        further = f"SELECT {', '.join(cells[sheet.width :])} FROM extra"
-        _write_text(sheet, (query, further), len(first if order is None else ()), header, path)
+        further = f"SELECT {', '.join(cells[sheet.width :])} FROM extra{chosen}"
+        _write_text(sheet, (query, further), len(first), order, header, path)

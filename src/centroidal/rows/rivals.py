@@ -29,6 +29,8 @@ def find_rivals(X: Matrix, plan: Plan, sites: Doubles, labels: Labels, with_runn
     n, k = len(X), len(sites)
     count = n * with_runners_up
     found = Rivals(sites, labels, np.full(n, np.inf), np.zeros(count, np.int32), np.full(count, np.inf))
+    if k == 1:
+        return found
     if n <= 4 or n * k * plan.distance_time < 2 * SETUP_TIME:
         rivals.meet_directly(matrix.view(X), found)
         return found

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from centroidal.methods.kernel.fit import Starts
 from centroidal.methods.kernel.width import choose_gamma
+from centroidal.methods.landmarks import Sites
 from centroidal.methods.spectral import auto
 from centroidal.rows import residuals
 from centroidal.rows.products import Kernel
@@ -32,18 +33,22 @@ def _is_wide(X: NDArray[Any], weights: Doubles | None, kernel: Kernel, k: int) -
 
 def plan(
     X: NDArray[Any], weights: Doubles | None, k: int, name: str, gamma: float | None, first: Labels | None,
-    exact: bool, rng: np.random.Generator,
+    landmarks: Sites | None, rng: np.random.Generator,
 ) -> tuple[float, Starts]:  # fmt: skip
-    """For the kernel of that `name`. `gamma` and the `first` labels are the user's, if any."""
+    """For the kernel of that `name`. `gamma` and the `first` labels are the user's. An exact fit has no landmarks."""
     n, given = len(X), [] if first is None else [first]
     if name not in ("rbf", "laplacian"):
         if gamma is None and name == "polynomial":
             mass = n if weights is None else weights.sum()
             gamma = 1 / (residuals.total(Kernel("linear").diagonal(X), weights) / mass or 1)
         return gamma or 1.0, Starts(given, not given)
-    if gamma and (given or k == 1 or (n > _MOST_GUESSED if exact else _is_wide(X, weights, Kernel(name, gamma), k))):
+    if gamma and (
+        given or k == 1 or (_is_wide(X, weights, Kernel(name, gamma), k) if landmarks else n > _MOST_GUESSED)
+    ):
         return gamma, Starts(given, not given)
-    sites, cut = auto.cluster(X, weights, k, rng, rough=not exact)
+    if gamma and landmarks and X.shape[1] > auto.CURVED_COLUMNS:
+        return gamma, Starts([look_up(auto.cut_sites(X, weights, landmarks, k, rng).labels, landmarks.owners)], True)
+    sites, cut = auto.cluster(X, weights, k, rng, rough=landmarks is not None)
     labels = look_up(cut.labels, sites.owners)
     if gamma:
         return gamma, Starts([labels], True)

@@ -11,6 +11,7 @@ from centroidal.methods.spectral.graphs import local_graphs
 from centroidal.rows.protocol import Doubles
 
 _MOST_ROWS = 5000
+CURVED_COLUMNS = 3  # up to which more landmarks can follow a thin curve
 
 
 def choose_sites(
@@ -25,6 +26,10 @@ def choose_sites(
     )
 
 
+def cut_sites(X: NDArray[Any], weights: Doubles | None, sites: Sites, k: int, rng: np.random.Generator) -> Cut:
+    return clearest_cut(local_graphs(X, weights, sites, k), sites, k, rng)
+
+
 def cluster(
     X: NDArray[Any], weights: Doubles | None, k: int, rng: np.random.Generator, rough: bool = False
 ) -> tuple[Sites, Cut]:
@@ -32,9 +37,9 @@ def cluster(
 
     A `rough` answer, for a start, takes landmarks sooner.
     """
-    for detail in (1, 4) if X.shape[1] <= 3 else (1,):
+    for detail in (1, 4) if X.shape[1] <= CURVED_COLUMNS else (1,):
         sites = choose_sites(X, weights, k, rng, detail, rough)
-        found = clearest_cut(local_graphs(X, weights, sites, k), sites, k, rng)
+        found = cut_sites(X, weights, sites, k, rng)
         if not sites.are_landmarks or found.is_clear or found.values[k] * len(sites.points) > 0.7 * k:
             break
     return sites, found
