@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 import reference
-from command import ADDED, CLEAN, GROUPS, LINES, VALUES, fit, rows_of, run
+from command import ADDED, CLEAN, GROUPS, LINES, VALUES, fit, rows_of, run, succeed
 
 
 def test_a_table_is_standardized_and_reported_in_its_own_units(save, tmp_path):

@@ -1,5 +1,7 @@
 """What the GPU keeps from one assignment to the next: bounds, sums and centers."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 import reference
@@ -8,6 +10,7 @@ import torch
 import centroidal as cd
 from centroidal.rows.gpu.coding import Codes
 from centroidal.rows.gpu.labeling import Labeling
+from centroidal.rows.gpu.launch import Launch
 from centroidal.rows.gpu.matrix import DeviceMatrix
 from centroidal.rows.gpu.sums import ClusterSums
 from centroidal.rows.homes import open_rows
@@ -67,3 +70,14 @@ def test_centers_stay_on_the_gpu_until_the_fit_ends(put, monkeypatch):
     model = cd.KMeans(3, init=X[:3], max_iter=5, tol=0).fit(put(X))
     assert (model.n_iter_, fetched.count((3, 7))) == (5, 1)
     np.testing.assert_allclose(to_host(model.cluster_centers_), reference.lloyd(X, X[:3], 5), rtol=1e-12)
+
+
+def test_a_repeated_launch_hands_the_compiled_kernel_every_argument():
+    """As Triton's own launch does, constants included. The interpreter compiles nothing, so it never comes here."""
+    kernel, tensor = mock.MagicMock(), torch.zeros(2)
+    launch, compiled = Launch(kernel, 7, tensor, 5, True, num_warps=2), kernel[7, 1, 1].return_value
+    for turn in range(3):
+        launch(turn)
+    kernel[7, 1, 1].assert_called_once_with(0, tensor, 5, True, num_warps=2)
+    compiled.__getitem__.assert_called_once_with((7, 1, 1))
+    assert compiled[7, 1, 1].call_args_list == [mock.call(turn, tensor.data_ptr(), 5, True) for turn in (1, 2)]

@@ -37,11 +37,8 @@ class DeviceCover:
         self._places: dict[int, int] = {}  # of the trials, by row
         self._panel = panel = Panel(codes, self._centers, _TRIALS)
         hopes, queue = (matrix.new(n, dtype=torch.int32) for _ in range(2))
-        tried, counter, rows = (
-            matrix.new(_TRIALS, n),
-            matrix.new(1, dtype=torch.int64).zero_(),
-            1024 if is_interpreted() else 128,
-        )
+        tried, counter = matrix.new(_TRIALS, n), matrix.new(1, dtype=torch.int64).zero_()
+        rows = 1024 if is_interpreted() else 128
         self._hope = Launch(
             cover.hope, blocks(n, rows), *codes.tensors, panel.codes, panel.scales, panel.biases, panel.peaks,
             codes.frame[-1:].clone(), squares, hopes, queue, counter, n, codes.depth, codes.step, rows,

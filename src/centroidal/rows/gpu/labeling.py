@@ -10,8 +10,7 @@ from centroidal.rows.gpu.launch import Launch, Tensor, blocks, power_of_two, sha
 from centroidal.rows.gpu.matrix import EXACT, tile_of
 from centroidal.runtime.device import is_interpreted
 
-# Rows to a program, lanes, warps and stages, for codes that one step takes whole and for deeper ones.
-SHAPES = {"shallow": (128, 128, 8, 2), "deep": (128, 128, 8, 3)}
+_ROWS, _MOST_LANES = 128, 128  # of a tile
 _SCREENERS, _SETTLERS = 1056, 4224  # programs
 _CENTERS_TO_A_MOVER = 12
 
@@ -22,21 +21,19 @@ class Labeling:
     def __init__(self, codes: Codes, centers: Tensor) -> None:
         matrix, n, k = codes.matrix, codes.matrix.n, len(centers)
         self.codes, self.centers, self.ahead = codes, centers, torch.empty_like(centers)
-        self._rows, lanes, warps, stages = SHAPES["shallow" if codes.depth == codes.step else "deep"]
-        self._lanes, self._options = power_of_two(max(k, 32), lanes), {"num_warps": warps, "num_stages": stages}
+        self._lanes = power_of_two(max(k, 32), _MOST_LANES)
+        self._options = {"num_warps": 8, "num_stages": 2 if codes.depth == codes.step else 3}
         self._panel = Panel(codes, centers, self._lanes)
-        self.labels, self.counters = (
-            matrix.new(n, dtype=torch.int32),
-            matrix.new(queues.COUNTERS.value, dtype=torch.int64),
-        )
-        self.counters.zero_()[:1].fill_(n)
+        self.labels = matrix.new(n, dtype=torch.int32)
+        self.counters = matrix.new(queues.COUNTERS.value, dtype=torch.int64)
+        self.counters.zero_()[queues.ACTIVE.value].fill_(n)
         self._state = (self.labels, *(matrix.new(n, dtype=torch.float32) for _ in range(2)), self.counters)
         self._active = torch.arange(n, dtype=torch.int32, device=matrix.device)
         queue = matrix.new(n, dtype=torch.int32), matrix.new(n, screen.RECORD.value, dtype=torch.int32)
         step = tile_of(matrix.d, 1)[1]
         self._screen = Launch(
-            screen.screen, shared_out(blocks(n, self._rows), _SCREENERS), *codes.tensors, *self._panel.tensors,
-            *self._state, self._active, *queue, blocks(k, self._lanes), codes.depth, codes.step, self._rows,
+            screen.screen, shared_out(blocks(n, _ROWS), _SCREENERS), *codes.tensors, *self._panel.tensors,
+            *self._state, self._active, *queue, blocks(k, self._lanes), codes.depth, codes.step, _ROWS,
             self._lanes, **self._options,
         )  # fmt: skip
         self._settle = Launch(
@@ -52,7 +49,7 @@ class Labeling:
         count = self._lanes * max(1, k // (_CENTERS_TO_A_MOVER * self._lanes)) if k > 3 * self._lanes else 0
         drifts, movers = matrix.new(k + 1, dtype=torch.float32), matrix.new(count + 1, dtype=torch.int32)
         tile, ranked = tile_of(d, 512), tile_of(128, 512)[0]
-        rows, options = (self._rows, self._options) if count else (1024, {})
+        rows, options = (_ROWS, self._options) if count else (1024, {})
         return (
             Launch(
                 bounds.shift, blocks(k, tile[0]), self.ahead, self.centers, d, codes.frame, drifts, self.counters, k,

@@ -114,11 +114,8 @@ class DeviceRows:
         return labeling.labels, self._squares(labeling)
 
     def cover(self, k: int, given: Centers) -> Cover:
-        return cover.DeviceCover(
-            self._coded(given if len(given) else self.take(np.zeros(1, np.int64))),
-            self._weights,
-            self._reach(given)[1] if len(given) else None,
-        )
+        codes = self._coded(given if len(given) else self.take(np.zeros(1, np.int64)))
+        return cover.DeviceCover(codes, self._weights, self._reach(given)[1] if len(given) else None)
 
     def frontier(self, given: Centers, barred: Flags | None) -> Frontier:
         labels, squares = self._reach(given)

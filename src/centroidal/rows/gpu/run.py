@@ -10,7 +10,7 @@ from centroidal.rows import limits
 from centroidal.rows.gpu.coding import Codes
 from centroidal.rows.gpu.labeling import Labeling
 from centroidal.rows.gpu.launch import Tensor
-from centroidal.rows.gpu.sums import ClusterSums, Report
+from centroidal.rows.gpu.sums import ClusterSums
 from centroidal.rows.protocol import Centers, Doubles, Placing, Tally
 from centroidal.runtime.device import to_device, to_host
 
@@ -38,12 +38,12 @@ def on_device(centers: Any, device: Any) -> Tensor:
 
 
 class DeviceTally(Tally):
-    def __init__(self, report: Report, run: "Run") -> None:
-        vars(self).update(mass=report.mass, cost=report.cost)
-        vars(self).update(_moved=report.moved, _run=run)
+    """Its means are fetched only if they are asked for."""
 
-    _moved: Doubles
     _run: "Run"
+
+    def __init__(self, run: "Run") -> None:
+        vars(self).update(mass=run.report.mass, cost=run.report.cost, _run=run)
 
     @functools.cached_property
     def means(self) -> Doubles:
@@ -55,7 +55,7 @@ class DeviceTally(Tally):
             return super().move(np.asarray(centers), rules)
         if rules.fixed:
             run.labeling.ahead[: rules.fixed] = run.offer.tensor[: rules.fixed] = run.labeling.centers[: rules.fixed]
-        return cast(Centers, run.offer), bool(np.count_nonzero(self._moved[rules.fixed :]))
+        return cast(Centers, run.offer), bool(np.count_nonzero(run.report.moved[rules.fixed :]))
 
 
 class Run:
@@ -82,4 +82,4 @@ class Run:
             self._hear()
 
     def tally(self) -> Tally:
-        return DeviceTally(self.report, self) if self.report.cost < np.inf else limits.refuse_overflow()
+        return DeviceTally(self) if self.report.cost < np.inf else limits.refuse_overflow()

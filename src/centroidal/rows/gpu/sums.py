@@ -15,6 +15,17 @@ from centroidal.runtime.device import to_host
 _PIECE = 256  # rows of one cluster, and the usual count of those whose changes share a bucket
 
 
+class Report:
+    """What the host hears of an assignment. Unless it `is_sound`, the clusters have to be summed afresh."""
+
+    def __init__(self, values: Doubles, k: int) -> None:
+        fields, self.counters = values[: sums.FIELDS.value * k].reshape(-1, k), values[sums.FIELDS.value * k :]
+        self.mass, self.moved = fields[sums.MASS.value], fields[sums.MOVED.value]
+        self.cost = float(fields[sums.COST.value].sum())
+        lost = self.counters[queues.OVERFLOWED.value] or np.count_nonzero(fields[sums.STALE.value])
+        self.is_sound = not lost and self.cost < np.inf
+
+
 class ClusterSums:
     """If `narrow`, the places ahead of the centers are rounded to float32."""
 
@@ -65,10 +76,8 @@ class ClusterSums:
     def _updating(self) -> tuple[Launch, ...]:
         matrix, k, labeling = self._matrix, self._k, self._labeling
         parts = blocks(matrix.n, k * _PIECE) | 1  # odd, as rows often repeat a pattern of even length
-        pieces, entries = (
-            matrix.new(k * parts, matrix.d + 2),
-            matrix.new(k * parts, sums.BUCKET.value, dtype=torch.int32),
-        )
+        pieces = matrix.new(k * parts, matrix.d + 2)
+        entries = matrix.new(k * parts, sums.BUCKET.value, dtype=torch.int32)
         buckets = entries, matrix.new(k * parts, dtype=torch.int32).zero_(), labeling.counters
         labels = labeling.labels, self._summed
         return (
@@ -86,13 +95,6 @@ class ClusterSums:
         for launch in self._updating:
             launch()
 
-    def report(self) -> "Report":
+    def report(self) -> Report:
         """This is where the host waits."""
         return Report(to_host(self._report).copy(), self._k)
-
-
-class Report:
-    def __init__(self, values: Doubles, k: int) -> None:
-        self.mass, costs, self.moved, stale = values[: 4 * k].reshape(4, k)
-        self.cost, self.counters = float(costs.sum()), values[4 * k :]
-        self.is_sound = not (self.counters[queues.OVERFLOWED.value] or np.count_nonzero(stale)) and self.cost < np.inf
