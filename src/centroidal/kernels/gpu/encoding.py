@@ -16,6 +16,16 @@ _FAR_ROW, _FAR_CENTER = tl.constexpr(2.0**70), tl.constexpr(2.0**80)  # squared 
 
 
 @triton.jit
+def _framed(
+    X: tl.tensor, factors: tl.tensor, down: int, across: int, d: int, frame: tl.tensor, rows: tl.tensor,
+    columns: tl.tensor, UNIT: tl.constexpr,
+) -> tl.tensor:  # fmt: skip
+    inside = (columns < d)[None, :]
+    origin = tl.load(frame + columns[None, :], inside, 0.0)
+    return (read(X, factors, down, across, rows, columns, inside, UNIT) - origin) * tl.load(frame + d)
+
+
+@triton.jit
 def _halves(values: tl.tensor) -> tl.tensor:
     """With no subnormal, so that nothing depends on how the hardware treats one."""
     narrow = values.to(tl.float32)
@@ -40,13 +50,11 @@ def encode(
     With SPLIT, a value is a high and a low half, laid out so that one dot product has all terms but low x low.
     """
     places = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)
-    valid, rows, zoom = places < n, tl.minimum(places, n - 1), tl.load(frame + d)
+    valid, rows = places < n, tl.minimum(places, n - 1)
     total = tl.zeros((ROWS, STEP), tl.float64)
     for at in range(0, d, STEP):
         columns = at + tl.arange(0, STEP)
-        inside = (columns < d)[None, :]
-        origin = tl.load(frame + columns[None, :], inside, 0.0)
-        moved = (read(X, factors, down, across, rows, columns, inside, UNIT) - origin) * zoom
+        moved = _framed(X, factors, down, across, d, frame, rows, columns, UNIT)
         total += moved * moved
     squares = tl.sum(total, 1)
     near = squares < (_FAR_CENTER if CENTERS else _FAR_ROW)
@@ -57,11 +65,10 @@ def encode(
     total = tl.zeros((ROWS, STEP), tl.float64)
     for at in range(0, d, STEP):
         columns = at + tl.arange(0, STEP)
-        inside = (columns < d)[None, :]
-        origin = tl.load(frame + columns[None, :], inside, 0.0)
-        moved = (read(X, factors, down, across, rows, columns, inside, UNIT) - origin) * zoom
+        moved = _framed(X, factors, down, across, d, frame, rows, columns, UNIT)
         rest = tl.where(near[:, None], moved * inverse[:, None], 0.0)
-        high, lines, live = _halves(rest), codes + rows[:, None] * DEPTH + columns[None, :], valid[:, None] & inside
+        high, lines = _halves(rest), codes + rows[:, None] * DEPTH + columns[None, :]
+        live = valid[:, None] & (columns < d)[None, :]
         rest -= high.to(tl.float64)
         tl.store(lines, high, live)
         if SPLIT:
