@@ -153,9 +153,9 @@ def expect(
     for first in range(0, size, TILE):
         for at in range(min(TILE, size - first)):
             for column in range(d):
-                tiles[0, column, at] = read(X, start + first + at, column)
-            for column in range(d * (len(rows) > 0)):
-                rows[first + at, column] = read(X, start + first + at, column)
+                tiles[0, column, at] = value = read(X, start + first + at, column)
+                if len(rows):
+                    rows[first + at, column] = value
         if scored:
             _score_tile(g, tiles, shares, first)
     likelihood = 0.0

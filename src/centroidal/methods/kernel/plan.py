@@ -26,7 +26,7 @@ def far_origin(data: NDArray[Any]) -> Doubles:
 
 
 def _is_wide(X: NDArray[Any], weights: Doubles | None, kernel: Kernel, k: int) -> bool:
-    """Whether a row's kernel reaches as many rows as a cluster holds. Then no cluster can wind, and no graph helps."""
+    """Whether a row's kernel reaches as many rows as a cluster holds. Then a start from a graph gains little."""
     some = np.array(X[residuals.draw_evenly(len(X), weights, np.full(200, 0.5))], np.float64)
     return bool(np.triu(kernel.against(some)(some)[:, :200], 1).mean() * 2 * k > 1)
 
